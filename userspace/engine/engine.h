@@ -22,9 +22,25 @@ struct engine_settings {
 		.frames = 1,                                                                     \
 	}
 
+/* What on_fault() makes of a fault. */
+enum answer {
+	ANSWER_GO_ON, /* try candidates as usual */
+	ANSWER_CONTINUE, /* the cause is mended: resume with a patch that changes nothing */
+	ANSWER_DECLINE,
+};
+
 /* What a caller may add to an incident's course. Each may be NULL. */
 struct engine_hooks {
 	void *data;
+	/*
+	 * Called once for a crash that has no veto and is not among those never recovered, in
+	 * MODE_RECOVER alone, whether or not settings->faults has its kind, and before any
+	 * candidate is tried. @report has its fault, site and frames. ITIMER_REAL is stopped
+	 * meanwhile, and the time is not charged to the deadline. With any answer but ANSWER_GO_ON
+	 * the hook has written report->reason. ANSWER_CONTINUE gives VERDICT_RESUME with no
+	 * candidate, and before_resume() is not called.
+	 */
+	enum answer (*on_fault)(void *data, struct incident *in, struct report *report);
 	/* Whether before_resume() is to be called for a recovery at @site. */
 	bool (*wants_pages)(void *data, uint64_t site);
 	/* The last look at the task's memory. @report has its fault, site and pages. */
