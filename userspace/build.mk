@@ -2,7 +2,7 @@
 # What the command, the daemon and the unit tests share is one archive.
 
 CORE := $(B)/core.a
-CORE_FOLDERS := arch/$(ARCH) binary process strategy trial ranking engine backend backend/ptrace \
+CORE_FOLDERS := arch/$(ARCH) binary process code context strategy trial ranking engine backend backend/ptrace \
 	backend/module policy record
 CORE_LIBS := -ldw -lelf -lZydis -leconf -ljson-c -lsystemd -lsmartcols -lseccomp -liberty
 BUILD_PACKAGES += libdw-dev libelf-dev libzydis-dev libeconf-dev libjson-c-dev libsystemd-dev \

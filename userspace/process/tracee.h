@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A task that we trace and that is stopped. Each function returns a negative errno on failure. */
+#ifndef PROCESS_TRACEE_H
+#define PROCESS_TRACEE_H
+
+#include <sys/types.h>
+
+#include "arch/arch.h"
+#include "process/patch.h"
+
+/* The stop signal of a system call, under PTRACE_O_TRACESYSGOOD. */
+#define SYSCALL_STOP (SIGTRAP | 0x80)
+
+int tracee_get_regs(pid_t tid, struct user_regs_struct *regs);
+int tracee_set_regs(pid_t tid, const struct user_regs_struct *regs);
+/* For other sets of registers. The first returns the size that the set has. */
+ssize_t tracee_get_regset(pid_t tid, unsigned int set, void *buffer, size_t size);
+int tracee_set_regset(pid_t tid, unsigned int set, const void *buffer, size_t size);
+int tracee_get_mask(pid_t tid, uint64_t *blocked);
+int tracee_set_mask(pid_t tid, uint64_t blocked);
+
+/* These respect the pages' protection, stop at the first that fails, and return the bytes done. */
+ssize_t tracee_read(pid_t tid, uint64_t address, void *buffer, size_t size);
+ssize_t tracee_write(pid_t tid, uint64_t address, const void *buffer, size_t size);
+
+/* The anonymous mmap that makes a loan. */
+struct system_call tracee_loan_call(const struct patch_loan *loan);
+/* Makes a patch's writes, once its loans are mapped. The main stack grows to take them. */
+int tracee_write_patch(pid_t tid, const struct patch *patch);
+
+#endif
