@@ -18,6 +18,7 @@ enum mapping_flags {
 	MAPPING_SHARED = 1 << 1,
 	MAPPING_STACK = 1 << 2, /* the main thread's, which grows down */
 	MAPPING_VDSO = 1 << 3,
+	MAPPING_NODUMP = 1 << 4, /* MADV_DONTDUMP, or a device; unset if that is dear to learn */
 };
 
 struct mapping {
