@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+TESTS += $(B)/selftests/tracer/operations
+TEST_NEEDS += $(B)/selftests/tracer/operations
+
+$(B)/selftests/tracer/operations: %: %.o $(CORE)
+	$(LINK) $(CORE_LIBS)

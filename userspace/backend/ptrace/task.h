@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the tracer remembers of a task. Most tasks need nothing, and have no entry. */
+#ifndef BACKEND_PTRACE_TASK_H
+#define BACKEND_PTRACE_TASK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct task {
+	pid_t tid;
+
+	/* Of a thread: a call with a timeout that was restarted, and when that is surely over. */
+	uint64_t restarted_sp, restarted_until_ns;
+
+	/* Of a process, in its leader's entry. */
+	bool trusted; /* its handler has repaired a fault */
+	bool borrows_memory; /* its parent's, as after vfork() */
+	uint64_t dying_until_ns; /* a crash was declined, and its handler is running */
+	unsigned int recoveries;
+};
+
+struct task *task_find(pid_t tid);
+/* Makes the entry if there is none. Returns NULL when memory has run out. */
+struct task *task_get(pid_t tid);
+void task_forget(pid_t tid);
+
+#endif

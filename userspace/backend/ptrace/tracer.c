@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "backend/ptrace/tracer.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "backend/ptrace/exec.h"
+#include "backend/ptrace/frozen.h"
+#include "backend/ptrace/restart.h"
+#include "backend/ptrace/stop.h"
+#include "backend/ptrace/task.h"
+#include "process/tracee.h"
+
+/*
+ * After a decline, a handler prints its report and raises the signal again, and that is still the
+ * same crash. A process that is alive after this long has got over it, and is protected again.
+ */
+#define DYING_NS 60000000000ULL
+
+struct tracer {
+	const struct tracer_client *client;
+	pid_t command; /* 0 once it is gone */
+	bool trusts_any;
+};
+
+/* The thread that `reprieve detach` last asked for. */
+static volatile sig_atomic_t leaving;
+
+static void on_detach_request(int signo, siginfo_t *info, void *context)
+{
+	int saved = errno;
+
+	/* Only a stopped thread can be let go. Its stop also wakes the loop, so there is no race. */
+	if (info->si_code == SI_QUEUE && !ptrace(PTRACE_INTERRUPT, info->si_int, 0, 0))
+		leaving = info->si_int;
+	errno = saved;
+}
+
+static void accept_detach_requests(int how)
+{
+	sigset_t request;
+
+	sigemptyset(&request);
+	sigaddset(&request, TRACER_DETACH_SIGNAL);
+	sigprocmask(how, &request, NULL);
+}
+
+static void on_gone(struct tracer *tracer, pid_t tid)
+{
+	task_forget(tid);
+	if (tid == leaving)
+		leaving = 0;
+	if (tid == tracer->command) {
+		tracer->command = 0;
+		tracer->client->command_gone(tracer->client->data);
+	}
+}
+
+static void decide(struct tracer *tracer, pid_t tid, const struct proc_status *status,
+		   const siginfo_t *info, struct task *process)
+{
+	struct tracer_subject who = { status->pid, tid, status->name, process->recoveries };
+	struct frozen frozen;
+	struct incident *in = &frozen.incident;
+	enum verdict verdict;
+
+	accept_detach_requests(SIG_BLOCK);
+	frozen_init(&frozen, tid, status, info);
+	in->trusted = process->trusted;
+	in->main_process = status->pid == tracer->command;
+	if (process->borrows_memory)
+		in->veto = "it shares its parent's memory, as after vfork";
+	verdict = tracer->client->decide(tracer->client->data, in, &who);
+	accept_detach_requests(SIG_UNBLOCK);
+
+	if (verdict == VERDICT_RESUME)
+		process->recoveries++;
+	else if (verdict == VERDICT_DELIVER)
+		process->trusted = tracer->trusts_any = true;
+	else
+		process->dying_until_ns = monotonic_ns() + DYING_NS;
+}
+
+/* Whether a signal is the program's own failure, and would do anything. */
+static bool is_crash(const struct proc_status *status, const siginfo_t *info)
+{
+	if (info->si_code > 0)
+		return true;
+	return (info->si_code == SI_USER || info->si_code == SI_TKILL) &&
+	       info->si_pid == status->own_pid && !(status->ignored & signal_bit(info->si_signo));
+}
+
+static bool is_settled(const struct task *process, const struct proc_status *status, int signo)
+{
+	return (process->trusted && status->caught & signal_bit(signo)) ||
+	       monotonic_ns() < process->dying_until_ns;
+}
+
+static void on_fault(struct tracer *tracer, pid_t tid, int signo)
+{
+	struct proc_status status;
+	struct task *process;
+	siginfo_t info;
+
+	if (ptrace(PTRACE_GETSIGINFO, tid, 0, &info) || proc_status(tid, &status)) {
+		restart_continue(tid, signo);
+		return;
+	}
+	process = is_crash(&status, &info) ? task_get(status.pid) : NULL;
+	if (process && !is_settled(process, &status, signo))
+		decide(tracer, tid, &status, &info, process);
+	else
+		frozen_deliver(tid, &status, &info);
+}
+
+/* The flags of the call that made @tid, if @regs are those of its first stop. Otherwise -1. */
+static long birth_flags(pid_t tid, const struct user_regs_struct *regs)
+{
+	struct system_call call;
+	uint64_t flags = 0;
+
+	arch.syscall_get(regs, &call);
+	if (regs_result(regs))
+		return -1;
+	switch (call.number) {
+#ifdef SYS_fork
+	case SYS_fork:
+		return 0;
+	case SYS_vfork:
+		return CLONE_VM;
+#endif
+	case SYS_clone:
+		return (unsigned int)call.args[0];
+	case SYS_clone3:
+		tracee_read(tid, call.args[0], &flags, sizeof(flags));
+		return (unsigned int)flags;
+	default:
+		return -1;
+	}
+}
+
+/* The child is asked, and not its parent, whose event may come after the child's first fault. */
+static void note_birth(struct tracer *tracer, pid_t tid, const struct user_regs_struct *regs)
+{
+	long flags = birth_flags(tid, regs);
+	struct task *parent, *child;
+	struct proc_status status;
+
+	if (flags < 0 || flags & CLONE_THREAD)
+		return;
+	if (flags & CLONE_VM && (child = task_get(tid)))
+		child->borrows_memory = true;
+	if (!tracer->trusts_any || proc_status(tid, &status))
+		return;
+	parent = task_find(status.parent);
+	if (parent && parent->trusted && (child = task_get(tid)))
+		child->trusted = true;
+}
+
+static void on_trap(struct tracer *tracer, pid_t tid, int stop)
+{
+	struct user_regs_struct regs;
+
+	if (!tracee_get_regs(tid, &regs)) {
+		note_birth(tracer, tid, &regs);
+		restart_arrange(tid, &regs);
+	}
+	if (tid == leaving) {
+		ptrace(PTRACE_DETACH, tid, 0, 0);
+		on_gone(tracer, tid);
+	} else if (stop == PLAIN_STOP) {
+		restart_go_on(tid, 0);
+	} else {
+		/* Stopped by job control: it stays so, and reports again at SIGCONT. */
+		ptrace(PTRACE_LISTEN, tid, 0, 0);
+	}
+}
+
+static void on_exec(struct tracer *tracer, pid_t pid)
+{
+	unsigned long former;
+
+	/* The thread that made the call has taken its leader's id. */
+	if (!ptrace(PTRACE_GETEVENTMSG, pid, 0, &former))
+		task_forget(former);
+	task_forget(pid);
+	if (exec_let_go(tracer->client, pid))
+		on_gone(tracer, pid);
+	else
+		ptrace(PTRACE_CONT, pid, 0, 0);
+}
+
+static void on_stop(struct tracer *tracer, pid_t tid, int stop)
+{
+	if (stop_event(stop) == PTRACE_EVENT_STOP)
+		on_trap(tracer, tid, stop);
+	else if (stop_event(stop) == PTRACE_EVENT_EXEC)
+		on_exec(tracer, tid);
+	else if (stop_event(stop))
+		ptrace(PTRACE_CONT, tid, 0, 0);
+	else if (stop == SYSCALL_STOP)
+		restart_follow(tid);
+	else if (stop == SIGSEGV || stop == SIGBUS || stop == SIGFPE || stop == SIGILL ||
+		 stop == SIGABRT)
+		on_fault(tracer, tid, stop);
+	else
+		restart_continue(tid, stop);
+}
+
+void tracer_follow(const struct tracer_client *client, pid_t command)
+{
+	struct sigaction request = { .sa_sigaction = on_detach_request,
+				     .sa_flags = SA_SIGINFO | SA_RESTART };
+	struct tracer tracer = { client, command };
+	siginfo_t event;
+
+	sigaction(TRACER_DETACH_SIGNAL, &request, NULL);
+	accept_detach_requests(SIG_UNBLOCK);
+	for (;;) {
+		if (waitid(P_ALL, 0, &event, WEXITED | WNOWAIT | __WALL)) {
+			if (errno == EINTR)
+				continue;
+			return;
+		}
+		if (event.si_code == CLD_TRAPPED) {
+			on_stop(&tracer, event.si_pid, event.si_status);
+			continue;
+		}
+		/* Only now does its parent hear of the death, so a notice always comes first. */
+		on_gone(&tracer, event.si_pid);
+		waitid(P_PID, event.si_pid, &event, WEXITED | WNOHANG | __WALL);
+	}
+}
