@@ -12,6 +12,8 @@ static const struct verb {
 	const char *name, *summary;
 	int (*run)(int argc, char **argv);
 } verbs[] = {
+	{ "run", "Run a command and recover it from crashes, without root", verb_run },
+	{ "detach", "Have `run` let go of a process, for a debugger", verb_detach },
 	{ "localize", "Name the compiler function behind a JIT bug", verb_localize },
 };
 

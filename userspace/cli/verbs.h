@@ -10,6 +10,8 @@ enum {
 	EXIT_USAGE = 2
 };
 
+int verb_run(int argc, char **argv);
+int verb_detach(int argc, char **argv);
 int verb_localize(int argc, char **argv);
 
 #endif
