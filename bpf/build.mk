@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# A program that calls module_open() depends on MODULE_OBJECTS, and links with MODULE_LIBS.
+
+BPFTOOL ?= /usr/sbin/bpftool
+BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+MODULE_OBJECTS := $(B)/bpf/loader.o
+MODULE_LIBS := -lbpf
+
+GENERATED += $(B)/bpf/reprieve.skel.h
+TIDY_SKIP += $(BPF_SOURCES)
+BUILD_PACKAGES += clang bpftool libbpf-dev
+
+$(B)/bpf/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h)
+	@mkdir -p $(@D)
+	clang -target bpf -O2 -g $(WARNINGS) -I/usr/include/$(shell $(CC) -dumpmachine) -c -o $@ $<
+
+$(B)/bpf/reprieve.skel.h: $(call objects,$(BPF_SOURCES))
+	$(BPFTOOL) gen object $(@D)/linked.o $^
+	$(BPFTOOL) gen skeleton $(@D)/linked.o name reprieve_bpf >$@
+
+$(MODULE_OBJECTS): $(B)/bpf/reprieve.skel.h bpf/loader.h
+$(B)/reprieved: $(MODULE_OBJECTS)

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Which faults freeze. This is never attached: the module runs it, and only for a signal that a
+ * process has caused or sent to itself, and that @task is about to take.
+ */
+#include "maps.bpf.h"
+
+static bool is_trusted(struct task_struct *task, __u32 pid, unsigned int signo)
+{
+	const struct trust *trust = bpf_map_lookup_elem(&trusted, &pid);
+	const char *actions = (const char *)task->sighand->action;
+	__u64 handler;
+
+	if (!trust || signo >= GATE_SIGNALS || trust->exec_id != task->self_exec_id ||
+	    trust->start_ns != task->group_leader->start_boottime)
+		return false;
+	/* The verifier allows no variable index into a kernel structure. */
+	bpf_probe_read_kernel(&handler, sizeof(handler),
+			      actions + (signo - 1) * bpf_core_type_size(struct k_sigaction));
+	return handler && handler == trust->handlers[signo];
+}
+
+SEC("tp_btf/signal_generate")
+int BPF_PROG(gate, int signo, struct kernel_siginfo *info, struct task_struct *task)
+{
+	struct frozen last = { task->pid, signo };
+	__u32 pid = task->tgid;
+
+	if (!is_fault_signal(signo) || is_trusted(task, pid, signo) || !current_is_watched())
+		return 0;
+	/* To the verifier of 6.12, info is a number. */
+	last.code = BPF_CORE_READ(info, si_code);
+	/* The hardware has lost a page of the task's memory. */
+	if (signo == SIGBUS && (last.code == BUS_MCEERR_AR || last.code == BUS_MCEERR_AO))
+		return 0;
+	bpf_map_update_elem(&frozen, &pid, &last, BPF_ANY);
+	return 1;
+}
+
+char LICENSE[] SEC("license") = "GPL";

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The module is built for KERNEL if its headers are here, and otherwise for Debian's current kernels.
+
+KERNEL ?= $(shell uname -r)
+KERNEL_HEADERS ?= /lib/modules/$(KERNEL)/build
+DEBIAN_SERIES := 6.1 6.12
+DEBIAN_MODULES := $(DEBIAN_SERIES:%=$(B)/kmod/%/reprieve.ko)
+MODULES := $(if $(wildcard $(KERNEL_HEADERS)/Makefile),$(B)/kmod/$(KERNEL)/reprieve.ko,$(DEBIAN_MODULES))
+KMOD_SOURCES := Kbuild include/linux/reprieve.h $(wildcard kmod/*.[ch])
+
+ALL += $(MODULES)
+INSTALL += install-kmod
+LINT += lint-kmod
+TIDY_SKIP += $(wildcard kmod/*.c)
+BUILD_PACKAGES += kmod cpio xz-utils zstd
+TEST_PACKAGES += sparse
+
+# Kbuild writes beside its sources, so it is given links to them.
+# kbuild FOLDER, ARGUMENTS
+kbuild = mkdir -p $1/kmod $1/include/linux && \
+	$(foreach f,$(KMOD_SOURCES),ln -sfn $(CURDIR)/$f $1/$f &&) \
+	$(MAKE) -s -C $1/headers/ M=$(abspath $1) CONFIG_DEBUG_INFO_BTF_MODULES= $2
+
+$(B)/kmod/$(KERNEL)/headers:
+	@mkdir -p $(@D)
+	ln -sfn $(KERNEL_HEADERS) $@
+
+# Asked each time, and touched only when Debian has a newer kernel.
+$(DEBIAN_SERIES:%=$(B)/kmod/%/release): $(B)/kmod/%/release: FORCE
+	@mkdir -p $(@D)
+	@kernel=$$(scripts/debian-kernel $*) && ln -sfn "$$kernel/build" $(@D)/headers && \
+		{ cmp -s "$$kernel/release" $@ || cp "$$kernel/release" $@; }
+
+$(B)/kmod/$(KERNEL)/release: | $(B)/kmod/$(KERNEL)/headers
+	echo $(KERNEL) >$@
+
+$(B)/kmod/%/reprieve.ko: $(B)/kmod/%/release $(KMOD_SOURCES)
+	@echo "Building reprieve.ko for Linux $$(cat $<)" >&2
+	+@$(call kbuild,$(@D),KCFLAGS='-Werror -g0' modules)
+	@touch $@
+
+.PHONY: FORCE kmod tools install-kmod lint-kmod
+FORCE:
+
+kmod: $(MODULES) ## Build the kernel module alone; KERNEL=RELEASE picks another kernel
+
+tools: $(B)/reprieve ## Build only the command, for `reprieve run`: no kernel headers, BPF or QEMU
+
+install-kmod: $(MODULES)
+	for module in $^; do \
+		release=$$(cat $${module%/*}/release) && \
+		install -Dm644 $$module $(DESTDIR)/lib/modules/$$release/updates/reprieve.ko && \
+		if [ -z "$(DESTDIR)" ] && [ -e /lib/modules/$$release/modules.order ]; then \
+			depmod $$release; \
+		fi || exit; \
+	done
+
+$(B)/kmod/sparse.ok: $(B)/kmod/6.1/reprieve.ko
+	+@$(call kbuild,$(<D),KCFLAGS='-Werror -g0' C=2 CF=-Wsparse-error modules)
+	@touch $@
+
+lint-kmod: $(B)/kmod/sparse.ok

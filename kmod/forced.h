@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _REPRIEVE_FORCED_H
+#define _REPRIEVE_FORCED_H
+
+#include <linux/signal.h>
+
+/* What the kernel overwrote in order to force a blocked or ignored signal on a task. */
+struct disposition {
+	bool overwritten, blocked;
+	__sighandler_t handler;
+};
+
+/* Call it for each signal that the current task is sent by itself, with interrupts off. */
+struct disposition forced_take(int signo);
+
+int forced_init(void);
+void forced_exit(void);
+
+#endif

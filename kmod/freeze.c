@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What the faulting thread does, as task work ahead of get_signal(). The signal stays queued
+ * throughout and only a patch removes it, so every early return is the ordinary delivery.
+ */
+#include "freeze.h"
+
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "areas.h"
+#include "describe.h"
+#include "hold.h"
+#include "incident.h"
+#include "instance.h"
+#include "pages.h"
+#include "patch.h"
+#include "queue.h"
+#include "signals.h"
+#include "task_work.h"
+
+struct request {
+	struct callback_head work;
+	struct fault fault;
+};
+
+static enum reprieve_outcome carry_out(struct incident *in)
+{
+	if (in->verdict != REPRIEVE_RESUMED)
+		return in->verdict;
+	if (fatal_signal_pending(current))
+		return REPRIEVE_KILLED;
+	in->error = patch_apply(in, in->patch);
+	return in->error ? REPRIEVE_FAILED : REPRIEVE_RESUMED;
+}
+
+static enum reprieve_outcome ask(struct incident *in, const struct fault *fault)
+{
+	in->frozen_at = jiffies;
+	in->max_pages = fault->max_pages;
+	incident_set_deadline(in, fault->deadline_ms);
+	if (describe_task(in, fault) || areas_capture(in) || pages_init(in) || !queue_add(in))
+		return REPRIEVE_DECLINED;
+	incident_await_verdict(in);
+	queue_remove(in);
+	return carry_out(in);
+}
+
+static void freeze(struct incident *in, const struct fault *fault)
+{
+	enum reprieve_outcome outcome;
+
+	if (hold_siblings(in))
+		return;
+	outcome = ask(in, fault);
+	if (outcome != REPRIEVE_RESUMED) {
+		in->doomed = signal_concede(fault->signo) && !fatal_signal_pending(current);
+		instance_kill(in);
+	}
+	hold_end(in);
+	incident_settle(in, outcome);
+}
+
+static void request_run(struct callback_head *work)
+{
+	struct request *request = container_of(work, struct request, work);
+	struct incident *in = NULL;
+
+	/* A signal from a sibling can be taken by sigwait(), or just ahead of this work. */
+	if (!(current->flags & PF_EXITING) && !fatal_signal_pending(current) &&
+	    signal_is_deliverable(request->fault.signo))
+		in = incident_create();
+	if (in) {
+		freeze(in, &request->fault);
+		incident_put(in);
+	}
+	kfree(request);
+	module_put(THIS_MODULE); /* reprieve_exit() waits for us to leave its text */
+}
+
+void freeze_request(struct task_struct *task, const struct fault *fault)
+{
+	struct request *request = kmalloc(sizeof(*request), GFP_ATOMIC | __GFP_NOWARN);
+
+	if (!request)
+		return;
+	request->fault = *fault;
+	__module_get(THIS_MODULE);
+	if (work_queue_on_return(task, &request->work, request_run)) {
+		module_put(THIS_MODULE);
+		kfree(request);
+	}
+}
