@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef POLICY_CLOCK_H
+#define POLICY_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+static inline uint64_t clock_us(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000ULL + now.tv_nsec / 1000;
+}
+
+/* Deadlines and budgets count in this. */
+static inline uint64_t clock_ms(void)
+{
+	return clock_us(CLOCK_MONOTONIC) / 1000;
+}
+
+/* What is left until @deadline_ms, for poll(). */
+static inline int clock_left(uint64_t deadline_ms)
+{
+	uint64_t now = clock_ms();
+
+	return now < deadline_ms ? deadline_ms - now : 0;
+}
+
+#endif
