@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SWEEP_ABOVE = 64 };
+enum {
+	SWEEP_ABOVE = 64
+};
 
 static void close_account(struct budget *budget, struct account *account)
 {
@@ -80,7 +82,8 @@ static bool charge_account(struct budget *budget, const struct subject *subject,
 static struct life *find_life(struct budget *budget, const struct subject *subject)
 {
 	for (unsigned int i = 0; i < budget->life_count; i++)
-		if (budget->lives[i].pid == subject->pid && budget->lives[i].start == subject->start)
+		if (budget->lives[i].pid == subject->pid &&
+		    budget->lives[i].start == subject->start)
 			return &budget->lives[i];
 	return NULL;
 }
@@ -129,8 +132,8 @@ bool budget_claim(struct budget *budget, const struct subject *subject,
 	}
 	if ((account ? account->count : 0) >= settings->budget) {
 		snprintf(reason, BUDGET_MAX_REASON,
-			 "the program has used its budget of %u recoveries in %gs", settings->budget,
-			 settings->budget_period_ms / 1000.0);
+			 "the program has used its budget of %u recoveries in %gs",
+			 settings->budget, settings->budget_period_ms / 1000.0);
 		return false;
 	}
 	if (!life || (settings->budget != BUDGET_UNLIMITED &&

@@ -6,7 +6,10 @@
 #include "policy/settings.h"
 #include "policy/subject.h"
 
-enum { BUDGET_MAX_ENTRIES = 4096, BUDGET_MAX_REASON = 128 };
+enum {
+	BUDGET_MAX_ENTRIES = 4096,
+	BUDGET_MAX_REASON = 128
+};
 
 /* One program in one cgroup, whichever processes run it. */
 struct account {

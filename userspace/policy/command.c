@@ -17,9 +17,19 @@
 #include "policy/file.h"
 #include "policy/value.h"
 
-enum { MAX_OUTPUT = 1 << 20, KILL_PATIENCE_MS = 100, RETHROW_PAUSE_MS = 10 };
+enum {
+	MAX_OUTPUT = 1 << 20,
+	KILL_PATIENCE_MS = 100,
+	RETHROW_PAUSE_MS = 10
+};
 
-enum reply { REPLY_DEFAULT, REPLY_CONTINUE, REPLY_TERMINATE, REPLY_RETHROW, REPLY_COUNT };
+enum reply {
+	REPLY_DEFAULT,
+	REPLY_CONTINUE,
+	REPLY_TERMINATE,
+	REPLY_RETHROW,
+	REPLY_COUNT
+};
 
 static const char *const reply_names[REPLY_COUNT] = { "default", "continue", "terminate",
 						      "rethrow" };

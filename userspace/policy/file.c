@@ -9,7 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DRAFT_MAX = 32 };
+enum {
+	DRAFT_MAX = 32
+};
 
 ssize_t file_read(int folder, const char *name, void *buffer, size_t size)
 {

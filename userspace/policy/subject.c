@@ -14,8 +14,16 @@
 #include "policy/target.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_FLAGS = 9, STAT_THREADS = 20, STAT_START = 22 };
-enum { PF_FORKNOEXEC = 0x40 };
+enum {
+	STAT_STATE = 3,
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
+	STAT_THREADS = 20,
+	STAT_START = 22
+};
+enum {
+	PF_FORKNOEXEC = 0x40
+};
 
 static int open_process(pid_t pid)
 {
@@ -70,8 +78,8 @@ static int read_ids(int process, struct subject *subject)
 	subject->uid = labelled(text, "\nUid:");
 	subject->gid = labelled(text, "\nGid:");
 	/* The files of a process that is not dumpable belong to root, and others to its euid. */
-	subject->dumpable = !fstatat(process, "status", &status, 0) &&
-			    status.st_uid == subject->uid;
+	subject->dumpable =
+		!fstatat(process, "status", &status, 0) && status.st_uid == subject->uid;
 	return 0;
 }
 

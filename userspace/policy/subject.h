@@ -8,7 +8,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-enum { SUBJECT_MAX_AUXV = 128 };
+enum {
+	SUBJECT_MAX_AUXV = 128
+};
 
 /* Plain data. Ids are as we see them, and the process chose the names. */
 struct subject {

@@ -68,12 +68,13 @@ static int parse_header(struct parser *parser, char *line)
 static int check_commands(const struct settings *settings, char *cause)
 {
 	for (int i = 0; i <= FAULT_COUNT; i++) {
-		const char *command = i < FAULT_COUNT ? settings->handlers[i] :
-							settings->after_recovery;
+		const char *command =
+			i < FAULT_COUNT ? settings->handlers[i] : settings->after_recovery;
 		struct words words;
 
 		if (!value_words(command, &words, cause) && *command && *words.argv[0] != '/')
-			return value_refuse(cause, "give the full path of \"%.80s\"", words.argv[0]);
+			return value_refuse(cause, "give the full path of \"%.80s\"",
+					    words.argv[0]);
 	}
 	return 0;
 }
@@ -95,7 +96,8 @@ static int parse_assignment(struct parser *parser, char *key, const char *value)
 		return value_refuse(parser->cause, "the rule of line %u has already set %s",
 				    rule->line, setting->name);
 	if (rule->count == RULE_MAX_ASSIGNMENTS)
-		return value_refuse(parser->cause, "the rule has more handlers than there are faults");
+		return value_refuse(parser->cause,
+				    "the rule has more handlers than there are faults");
 	copy = strdup(value);
 	if (!copy)
 		return value_refuse(parser->cause, "out of memory");
@@ -134,7 +136,8 @@ static int parse_line(struct parser *parser, char *line)
 	equals = strchr(line, '=');
 	if (!equals)
 		return value_refuse(parser->cause,
-				    "\"%.80s\" is neither KEY = VALUE nor a [KIND NAME] header", line);
+				    "\"%.80s\" is neither KEY = VALUE nor a [KIND NAME] header",
+				    line);
 	*equals = '\0';
 	return parse_assignment(parser, value_trim(line), value_trim(equals + 1));
 }
@@ -163,7 +166,8 @@ int rules_parse(struct rules *rules, const char *file, const char *text, size_t 
 	if (!copy)
 		err = value_refuse(parser.cause, "out of memory");
 	else if (strlen(copy) < size)
-		err = value_refuse(parser.cause, "it holds NUL bytes; if it is UTF-16, save as UTF-8");
+		err = value_refuse(parser.cause,
+				   "it holds NUL bytes; if it is UTF-16, save as UTF-8");
 	else
 		err = parse_lines(&parser, copy);
 	if (err)

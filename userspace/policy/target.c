@@ -13,7 +13,11 @@
 #define MATCH_FLAGS (FNM_PATHNAME | FNM_NOESCAPE)
 #define WILDCARDS "*?["
 
-enum { SHORT_ID = 12, FULL_ID = 64, PROGRAM_DEPTH = PATH_MAX };
+enum {
+	SHORT_ID = 12,
+	FULL_ID = 64,
+	PROGRAM_DEPTH = PATH_MAX
+};
 
 const char *const target_kind_names[TARGET_KINDS] = {
 	"system", "cgroup", "unit", "container", "program",

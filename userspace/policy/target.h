@@ -8,7 +8,9 @@
 
 #include "policy/subject.h"
 
-enum { TARGET_MAX_NAME = 1024 };
+enum {
+	TARGET_MAX_NAME = 1024
+};
 
 enum target_kind {
 	TARGET_SYSTEM,

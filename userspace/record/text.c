@@ -2,6 +2,7 @@
 #include "record/text.h"
 
 #include <json-c/json.h>
+#include <json-c/json_visit.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -96,4 +97,18 @@ struct json_object *text_json(const char *text)
 	if (string)
 		json_object_set_serializer(string, serialize, NULL, NULL);
 	return string;
+}
+
+static int guard_string(struct json_object *value, int flags, struct json_object *parent,
+			const char *key, size_t *index, void *data)
+{
+	if (json_object_is_type(value, json_type_string))
+		json_object_set_serializer(value, serialize, NULL, NULL);
+	return JSON_C_VISIT_RETURN_CONTINUE;
+}
+
+const char *text_serialize(struct json_object *value, int flags)
+{
+	json_c_visit(value, 0, guard_string, NULL);
+	return json_object_to_json_string_ext(value, flags) ?: "null";
 }

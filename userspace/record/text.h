@@ -25,4 +25,7 @@ char *text_escape(char *out, size_t size, const char *text);
  */
 struct json_object *text_json(const char *text);
 
+/* Serialises @value with all its strings as text_json() has them. @value owns the result. */
+const char *text_serialize(struct json_object *value, int flags);
+
 #endif
