@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Preloaded into a program, makes one of its own instructions access a null pointer, once.
+ *
+ * The harness writes a plan and sends ARM_SIGNAL. A breakpoint counts the executions of the planned
+ * instruction. At the chosen one, the handler takes itself away, zeroes the pointer and returns, so
+ * the kernel raises the SIGSEGV, with no frame of ours on the stack and nothing left to run later.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#define ARM_SIGNAL (SIGRTMAX - 3)
+
+enum {
+	INT3 = 0xcc,
+	TRAP_FLAG = 0x100,
+	NULL_PAGE = 4096
+};
+
+/* As injector.py packs it. Registers are indexes of gregs. */
+static struct {
+	uint8_t *segment;
+	size_t segment_size;
+	volatile uint8_t *instruction;
+	int64_t executions;
+	int64_t pointer, index, scale, displacement;
+} plan;
+
+static char plan_path[PATH_MAX];
+static struct sigaction their_trap;
+static uint8_t their_byte;
+static pid_t armed_pid;
+
+static void disarm(void)
+{
+	*plan.instruction = their_byte;
+	mprotect(plan.segment, plan.segment_size, PROT_READ | PROT_EXEC);
+	sigaction(SIGTRAP, &their_trap, NULL);
+}
+
+/* A pointer that is zeroed and does not fault would be silent corruption, and no fair test. */
+static bool would_fault(const greg_t *regs)
+{
+	return (uint64_t)(regs[plan.index] * plan.scale + plan.displacement) < NULL_PAGE;
+}
+
+static void at_breakpoint(greg_t *regs)
+{
+	regs[REG_RIP]--;
+	if (getpid() != armed_pid) {
+		disarm();
+	} else if (--plan.executions > 0 || !would_fault(regs)) {
+		*plan.instruction = their_byte;
+		regs[REG_EFL] |= TRAP_FLAG;
+	} else {
+		disarm();
+		unlink(plan_path); /* tells the harness */
+		regs[plan.pointer] = 0;
+	}
+}
+
+static void on_trap(int signal, siginfo_t *info, void *context)
+{
+	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
+	int saved = errno;
+
+	if (!(regs[REG_EFL] & TRAP_FLAG)) {
+		at_breakpoint(regs);
+	} else if (regs[REG_RIP] != (greg_t)plan.instruction) { /* a "rep" steps in place */
+		regs[REG_EFL] &= ~TRAP_FLAG;
+		*plan.instruction = INT3;
+	}
+	errno = saved;
+}
+
+static void on_arm(int signal)
+{
+	struct sigaction trap = { .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO };
+	int saved = errno;
+	int fd = open(plan_path, O_RDONLY);
+
+	/* The whole segment, so that the program's mappings are not left split. */
+	if (fd >= 0 && read(fd, &plan, sizeof(plan)) == sizeof(plan) &&
+	    !mprotect(plan.segment, plan.segment_size, PROT_READ | PROT_WRITE | PROT_EXEC)) {
+		armed_pid = getpid();
+		sigfillset(&trap.sa_mask);
+		sigaction(SIGTRAP, &trap, &their_trap);
+		their_byte = *plan.instruction;
+		*plan.instruction = INT3;
+	}
+	if (fd >= 0)
+		close(fd);
+	errno = saved;
+}
+
+/* An interactive zsh resets every signal. glibc's ssignal() is its signal() by another name. */
+sighandler_t signal(int number, sighandler_t handler)
+{
+	return number == ARM_SIGNAL ? SIG_DFL : ssignal(number, handler);
+}
+
+__attribute__((constructor)) static void await_plan(void)
+{
+	struct sigaction arm = { .sa_handler = on_arm, .sa_flags = SA_RESTART | SA_RESETHAND };
+	const char *path = getenv("CAMPAIGN_PLAN");
+
+	if (!path)
+		return;
+	snprintf(plan_path, sizeof(plan_path), "%s", path);
+	sigaction(ARM_SIGNAL, &arm, NULL);
+}

@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+.PHONY: crashes
+crashes: setup ## Run our own corpus of real crashes; ARGS=--help lists the options
+	@$(SUBMAKE) -s all
+	@selftests/crashes/run $(ARGS)

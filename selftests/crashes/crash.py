@@ -1,0 +1,164 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""One real crash: how it is brought about, and the judgement of what its user sees.
+
+survived  The mistake did not pass for a success, its client was told or hung up on, and later work
+          is right. A batch command or a filter ended with a failure status, or with all its work.
+crashed   The program or another client's connection was lost, as it is without protection.
+harmed    A made-up value, wrong state, a hang, a client left waiting, status 0 with work missing.
+"""
+import re
+import shlex
+import subprocess
+import tempfile
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from subject import (DEADLINE, GRACE, PROTOCOLS, Channel, Reply, Subject, Terminal, Verdict,
+                     connect, free_port, polls)
+
+
+@dataclass
+class Case:
+    """The head of cases.toml explains the fields."""
+    name: str
+    aside: bool
+    packages: str
+    fault: str
+    command: str
+    mistake: str
+    prints: str
+    kind: str = "session"
+    never: str = "value"
+    harmless: str = ""
+    setup: list[str] = field(default_factory=list)
+    later: str = ""
+    quit: str = ""
+    files: dict[str, str] = field(default_factory=dict)
+    prepare: str = ""
+    meanwhile: str = ""
+    address: str = "@DIR@/sock"
+
+
+@dataclass
+class Outcome:
+    id: str
+    aside: bool
+    kind: str
+    fault: str
+    verdict: str
+    why: str
+    log: str
+
+
+def load_cases() -> list[Case]:
+    """Every third case by name is kept aside."""
+    table = tomllib.loads(Path(__file__).with_name("cases.toml").read_text())
+    return [Case(name, n % 3 == 2, **table[name]) for n, name in enumerate(sorted(table))]
+
+
+def ending(case: Case, status: int | None) -> Verdict:
+    if status == 0:
+        return Verdict("harmed", "status 0 with work missing")
+    if status and 0 < status < 126 and case.kind in ("batch", "filter"):
+        return Verdict("survived", f"status {status}")
+    return Verdict("crashed", f"status {status}" if status else "lost another client")
+
+
+def forbid(case: Case, output: str) -> None:
+    if found := re.search(f".*(?:{case.never}).*", output):
+        raise Verdict("harmed", f"the mistake passed for a success: {found[0][:100]!r}")
+
+
+def await_output(channel: Channel, line: str, pattern: str, patience: float) -> Reply:
+    """Sends a line, and gathers the output until it matches or the program has gone."""
+    reply = channel.ask(line, patience=0)
+    for _ in polls(patience):
+        if reply.closed or re.search(pattern, reply.text):
+            break
+        more = channel.hear(patience=0)
+        reply = Reply(reply.text + more.text, more.closed)
+    return reply
+
+
+def check_later(case: Case, channel: Channel) -> None:
+    reply = await_output(channel, case.later, case.prints, 2 * GRACE)
+    if not re.search(case.prints, reply.text):
+        raise (ending(case, channel.subject.status) if reply.closed else
+               Verdict("harmed", f"later work gave {reply.text[-100:]!r}"))
+
+
+def give_state(case: Case, channel: Channel) -> None:
+    channel.hear(patience=0)
+    for line in case.setup:
+        channel.ask(line, patience=0)
+    if not re.search(case.prints, text := await_output(channel, case.later, case.prints,
+                                                       DEADLINE).text):
+        raise Verdict("broken", f"the set-up gave {text[-200:]!r}")
+    subprocess.run(case.meanwhile, shell=True, check=True, cwd=channel.subject.log.parent)
+
+
+def judge_batch(case: Case, subject: Subject, control: bool) -> Verdict:
+    output = Terminal(subject).finish(DEADLINE).text
+    if subject.status is None:
+        return Verdict("harmed", "hung")
+    if not control:
+        forbid(case, output)
+    if subject.status == 0 and control and re.search(case.prints, output):
+        return Verdict("survived", "did all its work")
+    return ending(case, subject.status)
+
+
+def judge_session(case: Case, subject: Subject, control: bool) -> Verdict:
+    user = Terminal(subject)
+    give_state(case, user)
+    if not control:
+        forbid(case, user.ask(case.mistake, patience=GRACE / 5).text)
+    check_later(case, user)
+    if case.quit:
+        user.ask(case.quit, patience=GRACE)
+    else:
+        user.finish()
+    if subject.status is None:
+        return Verdict("harmed", "did not end with its input")
+    if subject.status < 0 or case.kind == "filter" and not control:
+        return ending(case, subject.status)
+    return Verdict("survived", "went on")
+
+
+def judge_server(case: Case, subject: Subject, control: bool) -> Verdict:
+    bystander, user = (connect(subject, case.kind, case.address) for _ in range(2))
+    give_state(case, bystander)
+    reply = await_output(user, case.later if control else case.mistake, r"\S", 2 * GRACE)
+    check_later(case, bystander)
+    if not control:
+        forbid(case, reply.text)
+    if not reply.text and not reply.closed:
+        return Verdict("harmed", "the client was left waiting")
+    check_later(case, connect(subject, case.kind, case.address))
+    return Verdict("survived", "hung up" if reply.closed else "replied")
+
+
+def perform(wrap: list[str], control: bool, case: Case) -> Outcome:
+    with tempfile.TemporaryDirectory(prefix="crash.") as name:
+        folder, port = Path(name), str(free_port())
+        folder.chmod(0o777)  # for servers that give up root
+
+        def fill(text: str) -> str:
+            return (text.replace("@DIR@", name).replace("@PORT@", port)
+                    .replace("@MISTAKE@", case.harmless if control else case.mistake))
+
+        for path, text in case.files.items():
+            (folder / path).write_text(fill(text))
+        subprocess.run(fill(case.prepare), shell=True, check=True, cwd=folder)
+        case.address = fill(case.address)
+        judge = (judge_server if case.kind in PROTOCOLS else
+                 judge_batch if case.kind == "batch" else judge_session)
+        with Subject(wrap, [fill(word) for word in shlex.split(case.command)], folder,
+                     piped=case.kind in ("batch", "filter")) as subject:
+            try:
+                verdict = judge(case, subject, control)
+            except Verdict as early:
+                verdict = early
+            return Outcome(case.name, case.aside, case.kind, case.fault, verdict.word, verdict.why,
+                           subject.errors())
