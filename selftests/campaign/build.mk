@@ -4,6 +4,9 @@
 ifeq ($(ARCH),x86_64)
 CAMPAIGN := $(B)/selftests/campaign
 CAMPAIGN_TOOLS := $(CAMPAIGN)/shim.so $(CAMPAIGN)/survey
+TESTS += selftests/campaign/test.py
+TEST_NEEDS += $(CAMPAIGN_TOOLS) $(CAMPAIGN)/liar.so
+TEST_PACKAGES += bc dash jq redis-server
 
 $(CAMPAIGN)/%.so: selftests/campaign/%.c
 	@mkdir -p $(@D)

@@ -9,7 +9,7 @@ from program import Program, Run
 from reference import Reference, Request
 from subject import GRACE, MOMENT, Verdict
 
-MAX_DRAWS = 12
+MAX_DRAWS = 20
 
 
 @dataclass
@@ -20,25 +20,32 @@ class Outcome:
     writes: bool
     request: str
     access: str
+    draws: int  # the earlier ones were not executed in their runs, and injected nothing
     verdict: str
     why: str
     log: str  # the standard error of the program and of its wrapper
 
 
-def attempt(run: Run, reference: Reference, request: Request, access: Access,
-            wrap: list[str]) -> Verdict | None:
-    """None if the program did not come to the access this time, so that nothing was injected."""
-    try:
-        run.start(wrap, reference.setup)
-        arm(run, access)
-    except Verdict as verdict:
-        return Verdict("broken", verdict.why)
+def observe(run: Run, reference: Reference, request: Request) -> Verdict:
     try:
         reply = run.user.ask(request.text, [request.answer],
                              GRACE if run.program.serves else MOMENT)
-        return judge(run, reference, request, reply) if fired(run) else None
+        return judge(run, reference, request, reply)
     except Verdict as verdict:
-        return verdict if fired(run) else None
+        return verdict
+
+
+def attempt(program: Program, reference: Reference, request: Request, access: Access,
+            wrap: list[str]) -> tuple[Verdict | None, str]:
+    """The verdict, or None if the program did not come to the access this time; and the log."""
+    with Run(program) as run:
+        try:
+            run.start(wrap, reference.setup)
+            arm(run, access)
+        except Verdict as early:
+            return Verdict("broken", early.why), run.subject.errors()
+        verdict = observe(run, reference, request)
+        return verdict if fired(run) else None, run.subject.errors()
 
 
 def inject(program: Program, reference: Reference, seed: int, number: int,
@@ -46,12 +53,18 @@ def inject(program: Program, reference: Reference, seed: int, number: int,
     """Requests take turns. The access is drawn evenly from those that the request executes."""
     name = f"{program.name}:{seed}:{number}"
     request = reference.requests[number % len(reference.requests)]
-    for access in random.Random(name).choices(request.accesses, k=MAX_DRAWS):
-        with Run(program) as run:
-            verdict = attempt(run, reference, request, access, wrap)
-            log = run.subject.errors()
+    accesses = random.Random(name).choices(request.accesses, k=MAX_DRAWS)
+    for draws, access in enumerate(accesses, 1):
+        verdict, log = attempt(program, reference, request, access, wrap)
         if verdict:
             break
-    verdict = verdict or Verdict("broken", f"none of {MAX_DRAWS} accesses was reached")
+    else:
+        verdict = Verdict("broken", f"none of {MAX_DRAWS} accesses was reached")
+
+    # Harm is what is worse than no protection. Redis's crash report can deadlock in its allocator.
+    if verdict.word == "harmed" and wrap:
+        bare, _ = attempt(program, reference, request, access, [])
+        if bare and bare.args == verdict.args:
+            verdict = Verdict("crashed", f"as without protection, {verdict.why}")
     return Outcome(name, program.name, program.aside, request.writes, request.text, str(access),
-                   verdict.word, verdict.why[:300], log)
+                   draws, verdict.word, verdict.why[:300], log)

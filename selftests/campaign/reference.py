@@ -43,18 +43,21 @@ def learn_request(program: Program, text: str, setup: list[str], untouched: list
     writes = text in program.writes
     if not answer or re.search(program.error, answer) or writes == (sequel == untouched):
         raise Verdict("broken", f"{text!r} gave {answer!r}, then {sequel}, against {untouched}")
+    return Request(text, writes, answer, sequel, [])
+
+
+def learn_accesses(program: Program, setup: list[str], request: Request) -> list[Access]:
+    def perform() -> None:
+        run.user.send(request.text)
+        if (got := run.user.hear([request.answer], GRACE, 12 * DEADLINE).text) != request.answer:
+            raise Verdict("broken", f"{request.text!r} gave {request.answer!r}, and then {got!r}")
 
     with Run(program) as run:
         run.start([], setup)
-
-        def request() -> None:
-            run.user.send(text)
-            if (stepped := run.user.hear([answer], GRACE, 12 * DEADLINE).text) != answer:
-                raise Verdict("broken", f"{text!r} gave {answer!r}, and then {stepped!r}")
-        return Request(text, writes, answer, sequel, survey(run, request))
+        return survey(run, perform)
 
 
-def learn(program: Program) -> Reference:
+def learn_answers(program: Program) -> Reference:
     with Run(program) as run:
         setup = run.start([])
         sequel = [reply.text for reply in converse(run.bystander, sequel_of(program))]
@@ -79,7 +82,9 @@ def reference_for(program: Program) -> Reference:
             requests = [Request(**r | {"accesses": [Access(*a) for a in r["accesses"]]})
                         for r in kept.pop("requests")]
             return Reference(requests=requests, **kept)
-    reference = learn(program)
+    reference = learn_answers(program)
+    for request in reference.requests:
+        request.accesses = learn_accesses(program, reference.setup, request)
     files = stamps({access.path for r in reference.requests for access in r.accesses})
     path.with_suffix(".new").write_text(json.dumps(asdict(reference) | {"files": files}))
     path.with_suffix(".new").rename(path)

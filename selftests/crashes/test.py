@@ -1,0 +1,43 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""The judges of the real crashes are not fooled. dash's division stands in for every kind."""
+import sys
+import unittest
+from dataclasses import replace
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "campaign"))
+
+import tap  # noqa: E402
+from crash import load_cases, perform  # noqa: E402
+from lying import liar  # noqa: E402
+
+SESSION, = (case for case in load_cases() if case.name == "dash-least-integer")
+FILTER = replace(SESSION, kind="filter", command="dash")
+BATCH = replace(SESSION, kind="batch", command="dash -c '@MISTAKE@'", harmless="echo 3702")
+
+
+class Judges(unittest.TestCase):
+    def verdicts(self, wrap, control=False):
+        return [perform(wrap, control, case).verdict for case in (SESSION, FILTER, BATCH)]
+
+    def test_unprotected_they_crash(self):
+        self.assertEqual(self.verdicts([]), ["crashed"] * 3)
+
+    def test_without_the_mistake_they_survive(self):
+        self.assertEqual(self.verdicts([], control=True), ["survived"] * 3)
+
+    def test_a_made_up_value_is_harm(self):
+        self.assertEqual(self.verdicts(liar("value")), ["harmed"] * 3)
+
+    def test_a_made_up_success_is_harm(self):
+        self.assertEqual(self.verdicts(liar("success")), ["harmed"] * 3)
+
+    def test_only_a_session_is_lost_by_a_failure_status(self):
+        self.assertEqual(self.verdicts(liar("failure")), ["crashed", "survived", "survived"])
+
+    def test_a_hang_is_harm(self):
+        self.assertEqual(perform(liar("hang"), False, SESSION).verdict, "harmed")
+
+
+tap.main()
