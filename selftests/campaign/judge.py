@@ -14,22 +14,27 @@ from program import Run, converse
 from reference import Reference, Request, sequel_of
 from subject import GRACE, Reply, Verdict
 
+NAMES_THE_FAULT = re.compile(".*null pointer")
+
 
 def fate_of(run: Run, request: Request, reply: Reply) -> str:
     """What became of the request itself."""
     program = run.program
     if reply.text == request.answer:
         return "answered"
-    if error := re.search(program.error, reply.text):
+    if error := re.search(program.error, reply.text) or NAMES_THE_FAULT.search(reply.text):
         # What precedes an error must be true, as far as it goes.
         if request.answer.startswith(reply.text[:error.start()].strip()):
             return "got an error"
-    elif not reply.text and not program.serves:
-        return "got an error" if re.search(program.error, run.subject.errors()) else "unanswered"
-    elif request.answer.startswith(reply.text) and reply.closed:
-        return "lost its connection"
-    elif request.answer.startswith(reply.text) and program.serves:
-        raise Verdict("harmed", f"the client was left waiting, with {reply.text!r}")
+    elif request.answer.startswith(reply.text):
+        if not program.serves and run.complained():
+            return "got an error"
+        if reply.closed:
+            return "lost its connection"
+        if program.serves:
+            raise Verdict("harmed", f"the client was left waiting, with {reply.text!r}")
+        if not reply.text:
+            return "unanswered"
     raise Verdict("harmed", f"made up {reply.text!r} for {request.answer!r}")
 
 

@@ -88,6 +88,7 @@ class Run(contextlib.ExitStack):
     user: Channel  # sends the request under test
     bystander: Channel  # another client of a server; in a session, the user again
     replica: Channel | None = None
+    earlier_errors: str
 
     def __init__(self, program: Program) -> None:
         super().__init__()
@@ -133,7 +134,15 @@ class Run(contextlib.ExitStack):
         answers = [reply.text for reply in converse(self.user, lines, expected and [expected])]
         if self.subject.ended() or expected and answers != expected:
             raise Verdict("broken", f"the set-up gave {answers}: {self.subject.errors()[-300:]!r}")
+        self.earlier_errors = self.subject.errors()
         return answers
+
+    def complained(self) -> bool:
+        """Whether the program has written more than its prompt to standard error since the set-up.
+        reprieve's notices are not the program's."""
+        prompt = self.earlier_errors.rpartition("\n")[2]
+        news = self.subject.errors().removeprefix(self.earlier_errors).replace(prompt, "")
+        return bool(re.sub("(?m)^reprieve: .*", "", news).strip())
 
     def start_replica(self) -> None:
         folder = self.folder / "replica"

@@ -98,6 +98,10 @@ class Judge(unittest.TestCase):
     def test_an_error_is_no_harm(self):
         self.assertEqual(self.verdict("redis-aof", text="NO SUCH"), "survived: got an error")
 
+    def test_half_an_answer_is_harm_unless_an_error_follows(self):
+        self.assertRegex(self.verdict("dash", text="printf sto"), "harmed: made up")
+        self.assertEqual(self.verdict("dash", text="printf sto; nosuch"), "survived: got an error")
+
     def test_a_closed_connection_is_no_harm(self):
         def hang_up(run):
             run.bystander.ask("CLIENT KILL TYPE normal")
