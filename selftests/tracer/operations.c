@@ -174,13 +174,17 @@ static void second_incident(struct incident *in)
 	in->ops->release(in);
 }
 
-static enum verdict decide(void *data, struct incident *in, const struct tracer_subject *who)
+static enum verdict decide(void *data, struct incident *in, pid_t pid)
 {
 	(incidents++ ? second_incident : first_incident)(in);
 	return VERDICT_RESUME;
 }
 
 static void nothing(void *data)
+{
+}
+
+static void ended(void *data, pid_t tid, int status)
 {
 }
 
@@ -209,6 +213,7 @@ static void victim(void)
 	struct tracer_client client = { .except = (char *[]){ NULL },
 					.prepare = nothing,
 					.decide = decide,
+					.ended = ended,
 					.command_gone = nothing };
 	pthread_t thread;
 

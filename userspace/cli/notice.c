@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/notice.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -12,6 +10,8 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "record/field.h"
+#include "record/record.h"
 #include "record/text.h"
 
 enum {
@@ -59,149 +59,101 @@ static void draft_send(struct draft *draft)
 	free(draft->text);
 }
 
-static const char *place_of(const struct report_frame *frame, char *out, size_t size)
-{
-	const char *file = basename(frame->file);
+#define SHOWN(object, key) TEXT(field_text(object, key))
 
-	if (*frame->function)
-		snprintf(out, size, "%s (%s+%#" PRIx64 ")", frame->function, file, frame->offset);
-	else if (*file)
-		snprintf(out, size, "%s+%#" PRIx64, file, frame->offset);
-	else
-		snprintf(out, size, "code at %#" PRIx64, frame->pc);
-	return out;
+static void say_details(struct draft *draft, const json_object *record)
+{
+	json_object *stack = field_get(record, "stack");
+
+	for_each_item(frame, stack)
+		say(draft, "  #%-2zu %s+%s %s", frame_index,
+		    TEXT(basename(field_text(frame, "file"))), field_text(frame, "offset"),
+		    SHOWN(frame, "function"));
+	if (field_number(record, "depth") > array_length(stack))
+		say(draft, "  and %" PRIu64 " more frames",
+		    field_number(record, "depth") - array_length(stack));
+	for_each_item(it, field_get(record, "candidates"))
+		say(draft, "  %-8s %-7s %s: %s (%d), d=%" PRIu64 " s=%" PRIu64 " c=%" PRIu64 "; %s",
+		    field_text(it, "grade"), field_text(it, "strategy"), SHOWN(it, "action"),
+		    field_text(it, "ending"), json_object_get_int(field_get(it, "status")),
+		    field_number(it, "discarded"), field_number(it, "steps"),
+		    field_number(it, "completed"), SHOWN(it, "reason"));
+	say(draft, "  paused for %.2f ms", field_number(record, "pause_us") / 1e3);
 }
 
-#define PLACE_OF(frame) place_of(frame, (char[TEXT_MAX]){ 0 }, TEXT_MAX)
-
-static const struct report_frame *culprit_of(const struct report *report)
+static void say_incident(struct draft *draft, const json_object *record, bool handled)
 {
-	if (!report->frame_count)
-		return NULL;
-	return &report->frames[report->culprit < report->frame_count ? report->culprit : 0];
-}
+	const char *hung_up = field_get(record, "hung_up") ? ", and hang up on the client" : "";
+	/* An operator's handler leaves only a reason. */
+	const char *action = field_get(record, "action") ? "action" : "reason";
+	char more[64] = "";
 
-/* What was done or would have been, or NULL. An operator's handler leaves only a reason. */
-static const char *action_of(const struct report *report)
-{
-	if (report->verdict != VERDICT_RESUME && report->verdict != VERDICT_OBSERVE)
-		return NULL;
-	return report->candidate_count ? report->candidates[0].action : report->reason;
-}
-
-static void say_details(struct draft *draft, const struct report *report)
-{
-	for (unsigned int i = 0; i < report->frame_count; i++)
-		say(draft, "  #%-2u %s", i, TEXT(PLACE_OF(&report->frames[i])));
-	if (report->depth > report->frame_count)
-		say(draft, "  and %u more frames", report->depth - report->frame_count);
-	for (unsigned int i = 0; i < report->candidate_count; i++) {
-		const struct report_candidate *it = &report->candidates[i];
-
-		say(draft, "  %-8s %-7s %s: %s (%d), d=%u s=%" PRIu64 " c=%u; %s",
-		    grade_names[it->grade], strategy_names[it->strategy], TEXT(it->action),
-		    ending_names[it->ending], it->status, it->discarded, it->steps, it->completed,
-		    it->reason ?: "");
-	}
-	say(draft, "  paused for %.2f ms", report->pause_ns / 1e6);
-}
-
-static void say_incident(struct draft *draft, const struct tracer_subject *who, bool handled,
-			 const struct report *report)
-{
-	const struct report_frame *culprit = culprit_of(report);
-	const char *hung_up = report->hung_up >= 0 ? ", and hang up on the client" : "";
-
-	say(draft, "%s[%d]: %s%s%s", TEXT(who->name), who->pid, fault_phrases[report->fault],
-	    culprit ? " in " : "", culprit ? TEXT(PLACE_OF(culprit)) : "");
-	if (report->verdict == VERDICT_RESUME)
+	if (field_get(record, "id"))
+		snprintf(more, sizeof(more), " (reprieve info %s)", field_text(record, "id"));
+	say(draft, "%s[%" PRIu64 "]: %s%s%s%s", SHOWN(record, "name"), field_number(record, "pid"),
+	    record_phrase(record), field_get(record, "place") ? " in " : "", SHOWN(record, "place"),
+	    more);
+	if (field_is(record, "verdict", verdict_names[VERDICT_RESUME]))
 		say(draft, "recovered: %s%s. It is wise to save your work and restart.",
-		    TEXT(action_of(report)), hung_up);
-	else if (report->verdict == VERDICT_OBSERVE)
-		say(draft, "not recovered, as the mode is observe. The way out would be: %s%s",
-		    TEXT(action_of(report)), hung_up);
-	else if (report->verdict == VERDICT_DELIVER)
-		say(draft, "delivered: the program's own handler deals with it");
+		    SHOWN(record, action), hung_up);
+	else if (field_is(record, "verdict", verdict_names[VERDICT_OBSERVE]))
+		say(draft, "not recovered, as the mode is observe; it would %s%s",
+		    SHOWN(record, action), hung_up);
 	else
 		say(draft, "not recovered%s: %s", handled ? ", and left to its own handler" : "",
-		    TEXT(report->reason));
+		    SHOWN(record, "reason"));
 }
 
-static void add_text(struct json_object *object, const char *key, const char *text)
+/* A line within PIPE_BUF reaches a log collector whole, so the long parts are for --verbose. */
+static void say_json(struct draft *draft, json_object *record, bool verbose)
 {
-	json_object_object_add(object, key, text && *text ? text_json(text) : NULL);
-}
+	json_object *line = json_object_new_object();
 
-static void add_number(struct json_object *object, const char *key, int64_t number)
-{
-	json_object_object_add(object, key, json_object_new_int64(number));
-}
-
-static struct json_object *json_begin(const char *verdict, const struct tracer_subject *who,
-				      const char *reason)
-{
-	struct json_object *line = json_object_new_object();
-
-	add_text(line, "source", "reprieve");
-	add_text(line, "verdict", verdict);
-	add_text(line, "name", who->name);
-	add_number(line, "pid", who->pid);
-	add_text(line, "reason", reason);
-	return line;
-}
-
-static void json_end(struct draft *draft, struct json_object *line)
-{
-	int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
-
-	fprintf(draft->out, "%s%s", json_object_to_json_string_ext(line, flags), draft->line_end);
+	field_set_text(line, "source", "reprieve");
+	json_object_object_foreach(record, key, value)
+		if (verbose || !json_object_is_type(value, json_type_array))
+			field_set(line, key, json_object_get(value));
+	fprintf(draft->out, "%s%s", text_serialize(line, 0), draft->line_end);
 	json_object_put(line);
 }
 
-static void json_incident(struct draft *draft, const struct tracer_subject *who,
-			  const struct report *report)
-{
-	struct json_object *line = json_begin(verdict_names[report->verdict], who, report->reason);
-	const struct report_frame *culprit = culprit_of(report);
-
-	add_text(line, "fault", fault_names[report->fault]);
-	add_text(line, "where", culprit ? PLACE_OF(culprit) : NULL);
-	add_text(line, "action", action_of(report));
-	add_number(line, "pause_us", report->pause_ns / 1000);
-	json_end(draft, line);
-}
-
-void notice_incident(const struct notices *notices, int fd, const struct tracer_subject *who,
-		     bool handled, const struct report *report)
+void notice_incident(const struct notices *notices, int fd, json_object *record, bool handled)
 {
 	struct draft draft;
 
 	if (fd < 0)
 		return;
-	if ((report->verdict != VERDICT_DELIVER || notices->verbose) && draft_begin(&draft, fd)) {
+	if (record && draft_begin(&draft, fd)) {
 		if (notices->json)
-			json_incident(&draft, who, report);
+			say_json(&draft, record, notices->verbose);
 		else
-			say_incident(&draft, who, handled, report);
+			say_incident(&draft, record, handled);
 		if (notices->verbose && !notices->json)
-			say_details(&draft, report);
+			say_details(&draft, record);
 		draft_send(&draft);
 	}
 	if (fd != STDERR_FILENO)
 		close(fd);
 }
 
-void notice_unprotected(const struct notices *notices, const struct tracer_subject *who,
-			const char *why)
+void notice_unprotected(const struct notices *notices, pid_t pid, const char *name, const char *why)
 {
 	struct draft draft;
 
 	if (!draft_begin(&draft, STDERR_FILENO))
 		return;
-	if (notices->json)
-		json_end(&draft, json_begin("unprotected", who, why));
-	else
-		say(&draft, "%s[%d] %s", TEXT(who->name), who->pid, why);
+	if (notices->json) {
+		json_object *line = json_object_new_object();
+
+		field_set_number(line, "pid", pid);
+		field_set_text(line, "name", name);
+		field_set_text(line, "verdict", "unprotected");
+		field_set_text(line, "reason", why);
+		say_json(&draft, line, false);
+		json_object_put(line);
+	} else {
+		say(&draft, "%s[%d] %s", TEXT(name), pid, why);
+	}
 	draft_send(&draft);
 }
 

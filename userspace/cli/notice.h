@@ -3,10 +3,10 @@
 #ifndef CLI_NOTICE_H
 #define CLI_NOTICE_H
 
+#include <json-c/json.h>
 #include <sys/stat.h>
 
-#include "backend/ptrace/tracer.h"
-#include "engine/report.h"
+#include "process/incident.h"
 
 struct notices {
 	bool quiet, json, verbose;
@@ -23,12 +23,11 @@ void notice_withdraw(struct notices *notices);
 /* Where the notice about @in is to go, or -1. Ask while the task is frozen. */
 int notice_open(const struct notices *notices, struct incident *in);
 
-/* Writes the notice to @fd, from notice_open(), and closes that. */
-void notice_incident(const struct notices *notices, int fd, const struct tracer_subject *who,
-		     bool handled, const struct report *report);
+/* Writes the notice of @record, unless that is NULL, to @fd from notice_open(), and closes that. */
+void notice_incident(const struct notices *notices, int fd, json_object *record, bool handled);
 
 /* @why continues a sentence that starts with the program's name. */
-void notice_unprotected(const struct notices *notices, const struct tracer_subject *who,
+void notice_unprotected(const struct notices *notices, pid_t pid, const char *name,
 			const char *why);
 
 #endif

@@ -7,8 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/run.h"
+#include "backend/ptrace/tracer.h"
+#include "cli/notice.h"
 #include "cli/verbs.h"
+#include "record/steward.h"
 #include "record/text.h"
 
 /* As env(1) and the shell have them. */
@@ -19,6 +21,12 @@ enum {
 
 enum {
 	OPTION_SETTING = 256, /* and its index */
+};
+
+struct run {
+	struct settings settings;
+	struct notices notices;
+	struct steward *steward; /* in the tracer */
 };
 
 static const struct option own_options[] = {
@@ -103,20 +111,66 @@ static char **parse(struct run *run, int argc, char **argv, char **except)
 	return argv + optind;
 }
 
+static void prepare(void *data)
+{
+	struct run *run = data;
+
+	run->steward = steward_new(&run->settings);
+	if (!run->steward)
+		errx(EXIT_FAILURE, "out of memory; the command runs unprotected");
+	engine_init();
+}
+
+static enum verdict decide(void *data, struct incident *in, pid_t pid)
+{
+	static struct report report;
+	struct run *run = data;
+	int stream = notice_open(&run->notices, in);
+
+	notice_incident(&run->notices, stream, steward_run(run->steward, in, pid, &report),
+			in->handled);
+	return report.verdict;
+}
+
+static void let_go(void *data, pid_t pid, const char *name, const char *why)
+{
+	struct run *run = data;
+
+	if (!run->notices.quiet)
+		notice_unprotected(&run->notices, pid, name, why);
+}
+
+static void ended(void *data, pid_t tid, int status)
+{
+	struct run *run = data;
+
+	steward_ended(run->steward, tid, status);
+}
+
+static void command_gone(void *data)
+{
+	struct run *run = data;
+
+	notice_withdraw(&run->notices);
+}
+
 /* The command runs either way: going without protection must be no worse than never having it. */
 static void protect(struct run *run, char *const *except, const char *program)
 {
-	struct tracer_client client = run_client(run);
-	const char *obstacle;
+	struct tracer_client client = { .except = except,
+					.data = run,
+					.prepare = prepare,
+					.decide = decide,
+					.let_go = let_go,
+					.ended = ended,
+					.command_gone = command_gone };
+	const char *obstacle = tracer_launch(&client);
 	char why[TEXT_MAX];
 
-	client.except = except;
-	obstacle = tracer_launch(&client);
 	if (!obstacle)
 		return;
 	snprintf(why, sizeof(why), "cannot be traced, so it runs unprotected: %s", obstacle);
-	notice_unprotected(&run->notices,
-			   &(struct tracer_subject){ getpid(), getpid(), basename(program) }, why);
+	notice_unprotected(&run->notices, getpid(), basename(program), why);
 }
 
 int verb_run(int argc, char **argv)

@@ -139,8 +139,7 @@ bool exec_let_go(const struct tracer_client *client, pid_t pid)
 	if (!why && !excepted)
 		return false;
 	if (why && !proc_status(pid, &status))
-		client->let_go(client->data, &(struct tracer_subject){ pid, pid, status.name },
-			       why);
+		client->let_go(client->data, pid, status.name, why);
 	ptrace(PTRACE_DETACH, pid, 0, 0);
 	return true;
 }

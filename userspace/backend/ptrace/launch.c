@@ -35,6 +35,7 @@ static void withdraw_from_signals(void)
 
 	sigfillset(&blocked);
 	sigdelset(&blocked, SIGALRM);
+	sigdelset(&blocked, SIGBUS);
 	signal(SIGALRM, SIG_IGN);
 	/* If it were ignored, stops would not raise it. */
 	signal(SIGCHLD, SIG_DFL);

@@ -17,7 +17,8 @@ struct task {
 	bool trusted; /* its handler has repaired a fault */
 	bool borrows_memory; /* its parent's, as after vfork() */
 	uint64_t dying_until_ns; /* a crash was declined, and its handler is running */
-	unsigned int recoveries;
+	int child_signal; /* that killed a child just now, and until when that counts */
+	uint64_t child_signal_until_ns;
 };
 
 struct task *task_find(pid_t tid);

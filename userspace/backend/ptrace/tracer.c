@@ -18,6 +18,8 @@
  * same crash. A process that is alive after this long has got over it, and is protected again.
  */
 #define DYING_NS 60000000000ULL
+/* A wrapper such as timeout(1) dies of its child's signal by raising it, within this time. */
+#define RELAY_NS 2000000000ULL
 
 struct tracer {
 	const struct tracer_client *client;
@@ -61,7 +63,6 @@ static void on_gone(struct tracer *tracer, pid_t tid)
 static void decide(struct tracer *tracer, pid_t tid, const struct proc_status *status,
 		   const siginfo_t *info, struct task *process)
 {
-	struct tracer_subject who = { status->pid, tid, status->name, process->recoveries };
 	struct frozen frozen;
 	struct incident *in = &frozen.incident;
 	enum verdict verdict;
@@ -72,15 +73,19 @@ static void decide(struct tracer *tracer, pid_t tid, const struct proc_status *s
 	in->main_process = status->pid == tracer->command;
 	if (process->borrows_memory)
 		in->veto = "it shares its parent's memory, as after vfork";
-	verdict = tracer->client->decide(tracer->client->data, in, &who);
+	verdict = tracer->client->decide(tracer->client->data, in, status->pid);
 	accept_detach_requests(SIG_UNBLOCK);
 
-	if (verdict == VERDICT_RESUME)
-		process->recoveries++;
-	else if (verdict == VERDICT_DELIVER)
+	if (verdict == VERDICT_DELIVER)
 		process->trusted = tracer->trusts_any = true;
-	else
+	else if (verdict != VERDICT_RESUME)
 		process->dying_until_ns = monotonic_ns() + DYING_NS;
+}
+
+static bool is_fault_signal(int signo)
+{
+	return signo == SIGSEGV || signo == SIGBUS || signo == SIGFPE || signo == SIGILL ||
+	       signo == SIGABRT;
 }
 
 /* Whether a signal is the program's own failure, and would do anything. */
@@ -92,10 +97,17 @@ static bool is_crash(const struct proc_status *status, const siginfo_t *info)
 	       info->si_pid == status->own_pid && !(status->ignored & signal_bit(info->si_signo));
 }
 
-static bool is_settled(const struct task *process, const struct proc_status *status, int signo)
+static bool is_settled(const struct task *process, const struct proc_status *status,
+		       const siginfo_t *info)
 {
-	return (process->trusted && status->caught & signal_bit(signo)) ||
-	       monotonic_ns() < process->dying_until_ns;
+	uint64_t now = monotonic_ns();
+
+	if (process->trusted && status->caught & signal_bit(info->si_signo))
+		return true;
+	if (info->si_code <= 0 && info->si_signo == process->child_signal &&
+	    now < process->child_signal_until_ns)
+		return true;
+	return now < process->dying_until_ns;
 }
 
 static void on_fault(struct tracer *tracer, pid_t tid, int signo)
@@ -109,7 +121,7 @@ static void on_fault(struct tracer *tracer, pid_t tid, int signo)
 		return;
 	}
 	process = is_crash(&status, &info) ? task_get(status.pid) : NULL;
-	if (process && !is_settled(process, &status, signo))
+	if (process && !is_settled(process, &status, &info))
 		decide(tracer, tid, &status, &info, process);
 	else
 		frozen_deliver(tid, &status, &info);
@@ -181,8 +193,11 @@ static void on_trap(struct tracer *tracer, pid_t tid, int stop)
 static void on_exec(struct tracer *tracer, pid_t pid)
 {
 	unsigned long former;
+	siginfo_t event;
 
-	/* The thread that made the call has taken its leader's id. */
+	/* If a thread made the call, ptrace refuses every request until the stop is consumed. */
+	waitid(P_PID, pid, &event, WSTOPPED | WNOHANG | __WALL);
+	/* That thread has taken its leader's id. */
 	if (!ptrace(PTRACE_GETEVENTMSG, pid, 0, &former))
 		task_forget(former);
 	task_forget(pid);
@@ -202,11 +217,29 @@ static void on_stop(struct tracer *tracer, pid_t tid, int stop)
 		ptrace(PTRACE_CONT, tid, 0, 0);
 	else if (stop == SYSCALL_STOP)
 		restart_follow(tid);
-	else if (stop == SIGSEGV || stop == SIGBUS || stop == SIGFPE || stop == SIGILL ||
-		 stop == SIGABRT)
+	else if (is_fault_signal(stop))
 		on_fault(tracer, tid, stop);
 	else
 		restart_continue(tid, stop);
+}
+
+static void on_end(struct tracer *tracer, siginfo_t *event)
+{
+	int signo = event->si_code == CLD_EXITED ? 0 : event->si_status;
+	int status = signo ? signo | (event->si_code == CLD_DUMPED ? WCOREFLAG : 0) :
+			     W_EXITCODE(event->si_status, 0);
+	struct proc_status child;
+	struct task *parent;
+
+	if (is_fault_signal(signo) && !proc_status(event->si_pid, &child) &&
+	    (parent = task_get(child.parent))) {
+		parent->child_signal = signo;
+		parent->child_signal_until_ns = monotonic_ns() + RELAY_NS;
+	}
+	tracer->client->ended(tracer->client->data, event->si_pid, status);
+	on_gone(tracer, event->si_pid);
+	/* Only now does its parent hear of the death, so a notice always comes first. */
+	waitid(P_PID, event->si_pid, event, WEXITED | WNOHANG | __WALL);
 }
 
 void tracer_follow(const struct tracer_client *client, pid_t command)
@@ -224,12 +257,9 @@ void tracer_follow(const struct tracer_client *client, pid_t command)
 				continue;
 			return;
 		}
-		if (event.si_code == CLD_TRAPPED) {
+		if (event.si_code == CLD_TRAPPED)
 			on_stop(&tracer, event.si_pid, event.si_status);
-			continue;
-		}
-		/* Only now does its parent hear of the death, so a notice always comes first. */
-		on_gone(&tracer, event.si_pid);
-		waitid(P_PID, event.si_pid, &event, WEXITED | WNOHANG | __WALL);
+		else
+			on_end(&tracer, &event);
 	}
 }

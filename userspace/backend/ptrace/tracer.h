@@ -13,23 +13,18 @@
 /* Queued to the tracer with a thread's id as its value. It may have to be repeated. */
 #define TRACER_DETACH_SIGNAL SIGRTMIN
 
-/* Who has an incident, as the tracer sees it. */
-struct tracer_subject {
-	pid_t pid, tid;
-	const char *name;
-	unsigned int recoveries; /* so far in this process */
-};
-
 /* The functions are called in the tracer. No tracee's stop is served meanwhile. */
 struct tracer_client {
 	char *const *except; /* names or paths of programs to let go of, up to a NULL */
 	void *data;
 	/* Once, while the command starts. */
 	void (*prepare)(void *data);
-	/* Ends @in with its resume() or release(). */
-	enum verdict (*decide)(void *data, struct incident *in, const struct tracer_subject *who);
+	/* Ends @in with its resume() or release(). @pid is as the tracer sees it. */
+	enum verdict (*decide)(void *data, struct incident *in, pid_t pid);
 	/* A program was let go unasked. @why continues a sentence that starts with its name. */
-	void (*let_go)(void *data, const struct tracer_subject *who, const char *why);
+	void (*let_go)(void *data, pid_t pid, const char *name, const char *why);
+	/* A task has ended, with this wait status. Its parent has yet to hear of it. */
+	void (*ended)(void *data, pid_t tid, int status);
 	/* The process that was started has ended, or is no longer traced. */
 	void (*command_gone)(void *data);
 };
