@@ -12,6 +12,20 @@ static const struct verb {
 	const char *name, *summary;
 	int (*run)(int argc, char **argv);
 } verbs[] = {
+	{ "list", "List recorded crashes (the default)", verb_list },
+	{ "info", "Explain one crash", verb_info },
+	{ "debug", "Open a recovered crash's core in gdb", verb_debug },
+	{ "export", "Bundle one crash for a bug report", verb_export },
+	{ "status", "Show what is protected, and what has been seen", verb_status },
+	{ "enable", "Recover a unit, cgroup, container or program from its crashes", verb_enable },
+	{ "observe", "Only record what would have been done for it", verb_observe },
+	{ "disable", "Leave its crashes alone", verb_disable },
+	{ "revert", "Forget what those three said of it", verb_revert },
+	{ "check", "Check the settings, and print them as they are understood", verb_check },
+	{ "reload", "Have the daemon read the settings again", verb_reload },
+	{ "off", "Stop all recovery at once, until `on`", verb_off },
+	{ "on", "Lift that stop", verb_on },
+	{ "doctor", "Check what recovery through the kernel needs", verb_doctor },
 	{ "run", "Run a command and recover it from crashes, without root", verb_run },
 	{ "detach", "Have `run` let go of a process, for a debugger", verb_detach },
 	{ "localize", "Name the compiler function behind a JIT bug", verb_localize },

@@ -10,6 +10,20 @@ enum {
 	EXIT_USAGE = 2
 };
 
+int verb_list(int argc, char **argv);
+int verb_info(int argc, char **argv);
+int verb_debug(int argc, char **argv);
+int verb_export(int argc, char **argv);
+int verb_status(int argc, char **argv);
+int verb_enable(int argc, char **argv);
+int verb_observe(int argc, char **argv);
+int verb_disable(int argc, char **argv);
+int verb_revert(int argc, char **argv);
+int verb_check(int argc, char **argv);
+int verb_reload(int argc, char **argv);
+int verb_off(int argc, char **argv);
+int verb_on(int argc, char **argv);
+int verb_doctor(int argc, char **argv);
 int verb_run(int argc, char **argv);
 int verb_detach(int argc, char **argv);
 int verb_localize(int argc, char **argv);

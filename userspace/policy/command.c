@@ -19,7 +19,7 @@
 
 enum {
 	MAX_OUTPUT = 1 << 20,
-	KILL_PATIENCE_MS = 100,
+	KILL_PATIENCE_MS = 1000,
 	RETHROW_PAUSE_MS = 10
 };
 
@@ -34,7 +34,7 @@ enum reply {
 static const char *const reply_names[REPLY_COUNT] = { "default", "continue", "terminate",
 						      "rethrow" };
 
-static pid_t spawn(char *const argv[], int input, int output)
+static pid_t spawn(const char *program, char *const argv[], int input, int output)
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
@@ -53,13 +53,13 @@ static pid_t spawn(char *const argv[], int input, int output)
 	err = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) ||
 	      posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) ||
 	      posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-	err = err ? ENOMEM : posix_spawnp(&pid, argv[0], &actions, &attributes, argv, environ);
+	err = err ? ENOMEM : posix_spawnp(&pid, program, &actions, &attributes, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	return err ? -err : pid;
 }
 
-pid_t command_spawn(char *const argv[], const char *input, int output)
+pid_t command_spawn(const char *program, char *const argv[], const char *input, int output)
 {
 	/* Not a pipe, on which a command that does not read would keep us waiting. */
 	int fd = memfd_create("incident", MFD_CLOEXEC);
@@ -70,7 +70,7 @@ pid_t command_spawn(char *const argv[], const char *input, int output)
 	pid = file_write_all(fd, input, strlen(input)) ?: file_write_all(fd, "\n", 1);
 	if (!pid) {
 		lseek(fd, 0, SEEK_SET);
-		pid = spawn(argv, fd, output < 0 ? STDERR_FILENO : output);
+		pid = spawn(program, argv, fd, output < 0 ? STDERR_FILENO : output);
 	}
 	close(fd);
 	return pid;
@@ -83,7 +83,7 @@ pid_t command_start(const char *command, const char *input, int output)
 
 	if (value_words(command, &words, error) || !words.argv[0])
 		return -EINVAL;
-	return command_spawn(words.argv, input, output);
+	return command_spawn(words.argv[0], words.argv, input, output);
 }
 
 static bool ends_by(int pidfd, uint64_t deadline_ms)

@@ -8,10 +8,10 @@
 #include "engine/engine.h"
 
 /*
- * Starts @argv with @input on its standard input, and @output (our standard error, if negative)
+ * Starts @program with @input on its standard input, and @output (our standard error, if negative)
  * as its standard output. Returns its pid, or a negative errno.
  */
-pid_t command_spawn(char *const argv[], const char *input, int output);
+pid_t command_spawn(const char *program, char *const argv[], const char *input, int output);
 
 /* The same for a command as the settings write it. */
 pid_t command_start(const char *command, const char *input, int output);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "policy/file.h"
+#include "policy/hash.h"
 #include "policy/places.h"
 
 static int refuse(char *error, const char *file, const char *cause)
@@ -129,6 +130,40 @@ void rules_free(struct rules *rules)
 	}
 	free(rules->list);
 	*rules = (struct rules){ 0 };
+}
+
+uint64_t rules_hash(const struct rules *rules)
+{
+	uint64_t hash = HASH_START;
+
+	for (unsigned int i = 0; i < rules->count; i++) {
+		const struct rule *rule = &rules->list[i];
+
+		hash = hash_text(hash, target_kind_names[rule->target.kind]);
+		hash = hash_text(hash, (rule->resolved ?: &rule->target)->name);
+		for (unsigned int j = 0; j < rule->count; j++)
+			hash = hash_text(hash_text(hash, rule->assignments[j].setting->name),
+					 rule->assignments[j].value);
+	}
+	return hash;
+}
+
+bool rules_are_off(const struct rules *rules)
+{
+	char error[SETTINGS_MAX_ERROR];
+	const struct setting *mode = setting_find("mode", error);
+	bool system_off = false;
+
+	for (unsigned int i = 0; i < rules->count; i++) {
+		const char *value = rule_value(&rules->list[i], mode);
+		bool off = value && !strcasecmp(value, mode_names[MODE_OFF]);
+
+		if (value && rules->list[i].target.kind == TARGET_SYSTEM)
+			system_off = off;
+		else if (value && !off)
+			return false;
+	}
+	return system_off;
 }
 
 struct match {

@@ -47,6 +47,12 @@ int rules_load(struct rules *rules, char *error);
 
 void rules_free(struct rules *rules);
 
+/* Equal for sets that say the same. */
+uint64_t rules_hash(const struct rules *rules);
+
+/* Whether the mode is off for every process. */
+bool rules_are_off(const struct rules *rules);
+
 /*
  * Gives each setting the value of the most specific rule that sets it; between equals, the last.
  * @sources, unless NULL, gets that rule for each row of setting_table, or NULL for a default.

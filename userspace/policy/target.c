@@ -11,7 +11,6 @@
 
 /* systemd's names hold backslashes of their own, so [*] is the way to write a plain star. */
 #define MATCH_FLAGS (FNM_PATHNAME | FNM_NOESCAPE)
-#define WILDCARDS "*?["
 
 enum {
 	SHORT_ID = 12,
@@ -78,7 +77,7 @@ static int init_path(struct target *target, const char *name, char *error)
 static int init_unit(struct target *target, const char *name, char *error)
 {
 	for (const char *c = name; *c; c++)
-		if (!isalnum((unsigned char)*c) && !strchr(":-_.\\@]!" WILDCARDS, *c))
+		if (!isalnum((unsigned char)*c) && !strchr(":-_.\\@]!" TARGET_WILDCARDS, *c))
 			return value_refuse(error, "\"%.80s\" is not the name of a unit", name);
 	snprintf(target->name, sizeof(target->name), "%s%s", name,
 		 target_is_unit(name) || target_ends_with(name, "*") ? "" : ".service");
@@ -152,12 +151,12 @@ unsigned long target_fit(const struct target *target, const struct subject *subj
 		depth = cgroup_depth(target, subject->cgroup);
 	if (depth < 0)
 		return 0;
-	if (strpbrk(target->name, WILDCARDS)) {
+	if (strpbrk(target->name, TARGET_WILDCARDS)) {
 		const char *last = target->kind == TARGET_CGROUP ? strrchr(target->name, '/') + 1 :
 								   target->name;
 
 		for (detail = 0; *last; last++)
-			detail += !strchr(WILDCARDS, *last);
+			detail += !strchr(TARGET_WILDCARDS, *last);
 	}
 	return (depth + 1UL) * 2 * TARGET_MAX_NAME + detail;
 }

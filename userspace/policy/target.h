@@ -8,6 +8,8 @@
 
 #include "policy/subject.h"
 
+#define TARGET_WILDCARDS "*?["
+
 enum {
 	TARGET_MAX_NAME = 1024
 };

@@ -209,6 +209,17 @@ const char *record_phrase(const json_object *record)
 	return field_text(record, "signal");
 }
 
+const char *record_no_core(const json_object *record)
+{
+	if (!field_is(record, "verdict", verdict_names[VERDICT_RESUME]))
+		return "the crash took its course, so any core is the system's (see coredumpctl)";
+	if (!*field_text(record, "action"))
+		return "the handler mended the cause, and nothing was discarded";
+	return *field_text(record, "no_core") ?
+		       field_text(record, "no_core") :
+		       "it could not be saved, or made room for a later one";
+}
+
 void record_message(const json_object *record, char *message, size_t size)
 {
 	const char *unit = field_text(record, "unit"), *place = field_text(record, "place");

@@ -52,6 +52,9 @@ char *record_fate(int status, char fate[RECORD_MAX_FATE]);
 /* The fault's phrase, or else the signal's name. */
 const char *record_phrase(const json_object *record);
 
+/* Says why a record has no core. */
+const char *record_no_core(const json_object *record);
+
 /* One line for a log: who crashed, where, and what was done. It is escaped. */
 void record_message(const json_object *record, char *message, size_t size);
 

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "daemon/hearing.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "daemon/daemon.h"
+#include "daemon/errand.h"
+#include "daemon/scribe.h"
+#include "policy/clock.h"
+#include "policy/stop.h"
+#include "record/core.h"
+
+/* How long a crash handler may take over its report, and how many crashes it must outlive. */
+enum {
+	DYING_MS = 60000,
+	OUTLIVED_TO_TRUST = 3
+};
+
+void hearing_set_deadline(struct hearing *hearing, uint64_t ms)
+{
+	hearing->deadline_ms = hearing->info.began_ns / 1000000 + ms;
+	module_set_deadline(hearing->incident, ms);
+}
+
+static void set_verdict(struct report *report, enum verdict verdict, const char *reason)
+{
+	report->verdict = verdict;
+	snprintf(report->reason, sizeof(report->reason), "%s", reason);
+}
+
+/* The kernel's word on what happened counts above the worker's. */
+static void close_incident(struct hearing *hearing, struct report *report)
+{
+	struct reprieve_status status = { 0 };
+
+	module_decline(hearing->incident);
+	module_status(hearing->incident, &status);
+	report->pause_ns = status.pause_ns;
+	if (status.outcome == REPRIEVE_RESUMED && report->verdict != VERDICT_RESUME)
+		set_verdict(report, VERDICT_RESUME, "its worker failed before it said how");
+	else if (status.outcome == REPRIEVE_EXPIRED)
+		set_verdict(report, VERDICT_DECLINE, "the deadline passed");
+	else if (status.outcome == REPRIEVE_KILLED)
+		set_verdict(report, VERDICT_DECLINE, "the process was killed while it was frozen");
+	else if (status.outcome == REPRIEVE_DECLINED && module_is_off() > 0)
+		set_verdict(report, VERDICT_DECLINE, STOP_REASON);
+	else if (status.outcome != REPRIEVE_RESUMED && report->verdict == VERDICT_RESUME)
+		set_verdict(report, VERDICT_DECLINE, "the patch was not applied");
+}
+
+static void write_down(struct hearing *hearing, const struct report *report)
+{
+	json_object *record = record_make(&hearing->occasion, report);
+	bool recovered = report->verdict == VERDICT_RESUME;
+
+	if (hearing->patient)
+		patient_note(hearing->patient, record);
+	scribe_record(record, recovered ? hearing->core : -1,
+		      recovered ? hearing->settings.after_recovery : "");
+	if (recovered)
+		hearing->core = -1;
+}
+
+void hearing_refuse(struct hearing *hearing, const char *reason)
+{
+	struct report report = { 0 };
+
+	set_verdict(&report, VERDICT_DECLINE, reason);
+	close_incident(hearing, &report);
+	write_down(hearing, &report);
+}
+
+static void trust(struct hearing *hearing)
+{
+	hearing->patient->history = (struct history){ hearing->info.signo, hearing->info.handler };
+	module_trust(reprieved.module, &hearing->info);
+}
+
+/* Whether the last incident of this process has settled this one too. */
+static bool is_settled(struct hearing *hearing)
+{
+	const struct reprieve_info *info = &hearing->info;
+	struct history *history = &hearing->patient->history;
+
+	/* It was frozen before the gate had learnt. */
+	if (info->handler && info->handler == history->trusted_handler &&
+	    info->signo == history->trusted_signo)
+		return true;
+	if (!history->fatal_signo)
+		return false;
+	/* A fresh fault for the handler: it copes, in a way that trials cannot see. */
+	if (info->handler && info->code > 0) {
+		if (++history->outlived < OUTLIVED_TO_TRUST)
+			return false;
+		trust(hearing);
+		return true;
+	}
+	/* The handler raises the signal again, aborts, or returns to the fault. */
+	return info->signo == history->fatal_signo || clock_ms() < history->fatal_ms + DYING_MS;
+}
+
+/* What only /proc tells. Reading it can wait for the task, so the main thread does not. */
+static void complete_subject(struct subject *subject)
+{
+	struct subject seen;
+
+	if (subject_read(&seen, subject->pid))
+		return;
+	subject->execed = seen.execed;
+	subject->dump_filter = seen.dump_filter;
+	subject->auxv_size = seen.auxv_size;
+	memcpy(subject->auxv, seen.auxv, sizeof(seen.auxv));
+}
+
+/* Returns whether it took from the budget. */
+static bool write_order(struct hearing *hearing)
+{
+	const struct settings *settings = &hearing->settings;
+	struct order *order = &hearing->order;
+	bool claimed;
+
+	order->settings = settings->engine;
+	order->trusted |= !!hearing->patient->history.trusted_handler;
+	order->has_counters = reprieved.has_counters;
+	hearing->occasion.no_core = core_refusal(&order->subject, settings);
+	order->wants_core = !hearing->occasion.no_core;
+	if (settings->engine.mode != MODE_RECOVER || module_veto(hearing->info.flags))
+		return false;
+
+	pthread_mutex_lock(&reprieved.lock);
+	claimed =
+		budget_claim(&reprieved.budget, &order->subject, settings, clock_ms(), order->veto);
+	pthread_mutex_unlock(&reprieved.lock);
+	hearing->occasion.over_budget = !claimed;
+	for (int fault = 0; claimed && fault < FAULT_COUNT; fault++)
+		if (*settings->handlers[fault])
+			order->bound_faults |= BIT(fault);
+	return claimed;
+}
+
+static void decide(struct hearing *hearing, const struct worker *worker, const char **trouble)
+{
+	struct report *report = &hearing->note->report;
+	bool claimed = write_order(hearing);
+
+	*trouble = hearing_consult(hearing, worker);
+	if (*trouble) {
+		memset(report, 0, sizeof(*report));
+		set_verdict(report, VERDICT_DECLINE, *trouble);
+	}
+	close_incident(hearing, report);
+	if (claimed && report->verdict != VERDICT_RESUME) {
+		pthread_mutex_lock(&reprieved.lock);
+		budget_refund(&reprieved.budget, &hearing->order.subject);
+		pthread_mutex_unlock(&reprieved.lock);
+	}
+}
+
+/* Returns the verdict. Trials need time, so a worker must be free before the last quarter. */
+static enum verdict hear(struct hearing *hearing)
+{
+	uint64_t latest_ms = hearing->deadline_ms - hearing->settings.engine.deadline_ms / 4;
+	struct subject *subject = &hearing->order.subject;
+	const char *trouble = "the daemon is out of memory";
+	struct worker *worker = NULL;
+
+	complete_subject(subject);
+	hearing->order.main_process = subject_is_main(subject);
+	hearing->note = malloc(sizeof(*hearing->note));
+	if (hearing->note)
+		worker = pool_take(subject, latest_ms, &trouble);
+	if (!worker) {
+		hearing_refuse(hearing, trouble);
+		return VERDICT_DECLINE;
+	}
+	decide(hearing, worker, &trouble);
+	pool_return(worker, !trouble);
+	if (hearing->note->report.verdict != VERDICT_DELIVER)
+		write_down(hearing, &hearing->note->report);
+	return hearing->note->report.verdict;
+}
+
+static void remember(struct hearing *hearing, enum verdict verdict)
+{
+	struct history *history = &hearing->patient->history;
+
+	if (verdict == VERDICT_DELIVER) {
+		trust(hearing);
+	} else if (verdict == VERDICT_RESUME) {
+		history->fatal_signo = history->outlived = 0;
+		if (hearing->settings.restart)
+			errand_restart(hearing->patient, &hearing->order.subject,
+				       &hearing->settings);
+	} else {
+		history->fatal_signo = hearing->info.signo;
+		history->fatal_ms = clock_ms();
+	}
+}
+
+void hearing_run(struct hearing *hearing)
+{
+	if (!patient_enter(hearing->patient, &hearing->info, hearing->deadline_ms)) {
+		hearing_refuse(hearing, "its last crash was still being looked into");
+		return;
+	}
+	if (is_settled(hearing))
+		module_decline(hearing->incident);
+	else
+		remember(hearing, hear(hearing));
+	patient_leave(hearing->patient);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One incident on its way through the daemon. */
+#ifndef DAEMON_HEARING_H
+#define DAEMON_HEARING_H
+
+#include <sys/queue.h>
+
+#include "daemon/patient.h"
+#include "daemon/pool.h"
+#include "daemon/protocol.h"
+#include "policy/rules.h"
+
+struct hearing {
+	LIST_ENTRY(hearing) link;
+	int incident, core;
+	struct reprieve_info info;
+	struct patient *patient;
+	struct settings settings;
+	char rule[RULE_MAX_LABEL];
+	struct occasion occasion;
+	uint64_t deadline_ms;
+	struct order order;
+	struct note *note; /* whose report is the outcome */
+};
+
+/* Takes @hearing to its verdict and its record. It may wait, up to a little past the deadline. */
+void hearing_run(struct hearing *hearing);
+
+/* Declines, and records @reason, without a look at the task. It does not wait. */
+void hearing_refuse(struct hearing *hearing, const char *reason);
+
+/*
+ * Has @worker decide, and serves what it asks for meanwhile. Returns NULL with the report in the
+ * note, or else what went wrong; the worker is then not to be used again.
+ */
+const char *hearing_consult(struct hearing *hearing, const struct worker *worker);
+
+/* Moves the deadline, in the kernel too, to @ms after the freeze. */
+void hearing_set_deadline(struct hearing *hearing, uint64_t ms);
+
+#endif
