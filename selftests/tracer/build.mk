@@ -6,3 +6,8 @@ TEST_PACKAGES += strace
 
 $(B)/selftests/tracer/operations: %: %.o $(CORE)
 	$(LINK) $(CORE_LIBS)
+
+.PHONY: test-cpython
+test-cpython: $(B)/reprieve ## Compare CPython's signal, process and thread tests under `reprieve run`
+	@scripts/need libpython3.11-testsuite
+	@selftests/run selftests/tracer/cpython
