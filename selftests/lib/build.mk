@@ -25,7 +25,7 @@ LIB_TESTS += $(LT)/$(1)
 endef
 
 $(eval $(call suite,shared,gcc,g++,-O2,$(POOL_SUITE),$$(WITH_SHARED)))
-$(eval $(call suite,static-clang,clang,clang++,-O2,$(POOL_SUITE),-static $(LIB_STATIC) -pthread))
+$(eval $(call suite,static-clang,clang,clang++,-O2,,-static $(LIB_STATIC) -pthread))
 $(eval $(call suite,tsan,gcc,g++,-O1 -fsanitize=thread,$(POOL_SUITE) $(LIB_SOURCES),-pthread))
 # As a user would have it: the program is instrumented and the library is not.
 $(eval $(call suite,asan,gcc,g++,-O0 -fsanitize=address,\

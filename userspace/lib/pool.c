@@ -56,20 +56,11 @@ bool pool_owns_this_thread(void)
 	return is_worker;
 }
 
-/* The process's signals are for the program's own threads. A blocked fault would be fatal. */
 static int thread_start(void *(*run)(void *), void *arg)
 {
-	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS };
-	sigset_t blocked, before;
 	pthread_t thread;
-	int err;
+	int err = pthread_create(&thread, NULL, run, arg);
 
-	sigfillset(&blocked);
-	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
-		sigdelset(&blocked, faults[i]);
-	pthread_sigmask(SIG_SETMASK, &blocked, &before);
-	err = pthread_create(&thread, NULL, run, arg);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (!err)
 		pthread_detach(thread);
 	return -err;
@@ -217,8 +208,21 @@ static void keeper_serve_until_sweep(void)
 	while (!sem_clockwait(&pool.attention, CLOCK_MONOTONIC, &sweep) || errno == EINTR);
 }
 
+/* The process's signals are for the program's own threads, but a blocked fault would be fatal. */
+static void unblock_faults(void)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS };
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
+		sigaddset(&set, faults[i]);
+	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
+
 static void *keeper_main(void *unused)
 {
+	unblock_faults(); /* for the workers to inherit */
 	pthread_setname_np(pthread_self(), "reprieve-keeper");
 	for (;;) {
 		keeper_serve_until_sweep();
@@ -231,10 +235,14 @@ static void *keeper_main(void *unused)
 	}
 }
 
+/* The mask keeps a signal handler from raising under the lock, and the keeper inherits it. */
 static int keeper_start(bool retain)
 {
+	sigset_t all, before;
 	int err = 0;
 
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
 	pthread_mutex_lock(&pool.lock);
 	if (!pool.has_keeper)
 		err = thread_start(keeper_main, NULL);
@@ -243,6 +251,7 @@ static int keeper_start(bool retain)
 		pool.retained |= retain;
 	}
 	pthread_mutex_unlock(&pool.lock);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return err;
 }
 
