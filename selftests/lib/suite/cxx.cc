@@ -198,9 +198,9 @@ TEST(a_crash_enters_a_catch_all_that_rethrows)
 	CHECK_TEXT(trail, "r");
 }
 
-TEST_DIES(an_uncaught_exception_is_a_crash_that_leaves_no_trace, 0, "*terminate called*")
+TEST_PRINTS(an_uncaught_exception_is_a_crash_that_leaves_no_trace, "*terminate called*")
 {
-	route_crashes(nullptr, 0);
+	signal(SIGABRT, [](int) { reprieve_crashed("it aborted"); });
 	for (int i = 0; i < 2; i++) {
 		CHECK(attempt([] { around('a', [] { throw Marker{ 'x' }; }); }));
 		CHECK(!std::current_exception() && std::uncaught_exceptions() == 0);

@@ -36,7 +36,8 @@ __attribute__((noreturn)) void test_skip(const char *reason);
 	}                                                                 \
 	static void name(void)
 
-#define TEST(name) TEST_DIES(name, 0, "")
+#define TEST_PRINTS(name, output) TEST_DIES(name, 0, output)
+#define TEST(name) TEST_PRINTS(name, "")
 #define CHECK(condition) ((condition) ? (void)0 : test_fail(__FILE__, __LINE__, #condition))
 #define CHECK_TEXT(text, expected) CHECK(!strcmp(text, expected))
 #define OPAQUE __attribute__((noinline))
@@ -77,7 +78,7 @@ void run_threads(int count, void *(*body)(void *));
 /* Runs @body in a child process, which must end well. */
 void run_child(void (*body)(void));
 
-/* Has SIGSEGV and SIGABRT call reprieve_crashed(), on a separate stack if @stack is not NULL. */
+/* Has SIGSEGV call reprieve_crashed(), on a separate stack if @stack is not NULL. */
 void route_crashes(void *stack, size_t size);
 
 #ifdef __cplusplus

@@ -87,5 +87,4 @@ void route_crashes(void *stack, size_t size)
 	if (stack)
 		CHECK(!sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = size }, NULL));
 	CHECK(!sigaction(SIGSEGV, &action, NULL));
-	CHECK(!sigaction(SIGABRT, &action, NULL));
 }
