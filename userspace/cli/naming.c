@@ -155,15 +155,32 @@ static bool find_cgroup(const struct target *target, struct subject *subject)
 	return found;
 }
 
-void naming_subject(const struct target *target, struct subject *subject)
+static void find_program(struct target *target, struct subject *subject)
+{
+	char path[TARGET_MAX_NAME], *out = path;
+
+	/* Undoes make_literal(). */
+	for (const char *in = target->name; *in; in++) {
+		bool quoted = in[0] == '[' && in[1] && in[2] == ']';
+
+		*out++ = in[quoted];
+		in += 2 * quoted;
+	}
+	*out = '\0';
+	if (realpath(path, subject->program))
+		make_literal(target, TARGET_PROGRAM, subject->program);
+	else
+		snprintf(subject->program, sizeof(subject->program), "%s", path);
+}
+
+void naming_subject(struct target *target, struct subject *subject)
 {
 	char path[PATH_MAX + 32], first[16] = "";
 	struct subject member;
 
 	memset(subject, 0, sizeof(*subject));
 	if (target->kind == TARGET_PROGRAM) {
-		if (!realpath(target->name, subject->program))
-			snprintf(subject->program, sizeof(subject->program), "%s", target->name);
+		find_program(target, subject);
 	} else if (find_cgroup(target, subject)) {
 		snprintf(path, sizeof(path), CGROUP_ROOT "%s/cgroup.procs", subject->cgroup);
 		file_read(AT_FDCWD, path, first, sizeof(first));

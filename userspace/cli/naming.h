@@ -23,7 +23,7 @@ enum unit_state {
 /* Makes @target the unit's own name, where @word is an alias. Unasked means no systemd to ask. */
 enum unit_state naming_unit(const char *word, struct target *target);
 
-/* A process that @target covers, or else what one would look like. */
-void naming_subject(const struct target *target, struct subject *subject);
+/* A process that @target covers, or else what one would look like. Follows its links. */
+void naming_subject(struct target *target, struct subject *subject);
 
 #endif

@@ -23,7 +23,7 @@ struct scope {
 
 static void set_scope(struct scope *scope, const char *word)
 {
-	char error[SETTINGS_MAX_ERROR], program[PATH_MAX];
+	char error[SETTINGS_MAX_ERROR];
 	unsigned int pid;
 
 	scope->everything = !word;
@@ -36,8 +36,6 @@ static void set_scope(struct scope *scope, const char *word)
 	}
 	naming_target(word, &scope->target);
 	naming_subject(&scope->target, &scope->subject);
-	if (scope->target.kind == TARGET_PROGRAM && realpath(scope->target.name, program))
-		target_init(&scope->target, TARGET_PROGRAM, program, error);
 }
 
 /* @item has a "cgroup" and a "program". */
