@@ -28,6 +28,7 @@ class Files(Rooted):
         shouting = re.sub(r"(?m)^\[\w+|^[\w-]+ =( [^/\n]*$)?", lambda m: m[0].upper(), SAMPLE)
         for text in (SAMPLE.replace("\n", "\r\n"), SAMPLE.replace("\n", "\r"), "\ufeff" + SAMPLE,
                      SAMPLE.replace(" = ", "=").rstrip(), SAMPLE.replace("\n", " \t\n\n\t  "),
+                     SAMPLE.replace("= observe", '=\xa0"observe"'),
                      SAMPLE.replace("[unit ", "[ unit\t ").replace("e]", "e ]"), shouting):
             self.assertEqual(self.meaning(text), clean, text)
 

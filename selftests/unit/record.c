@@ -134,8 +134,9 @@ static void a_killed_writer_tears_no_record(void **state)
 		json_object *summaries;
 		pid_t writer = fork();
 
-		for (int i = 0; !writer; i++)
-			add(0, i, i % 4);
+		if (!writer)
+			for (int i = 0;; i++)
+				add(0, i, i % 4);
 		assert_true(writer > 0);
 		usleep(rand_r(&seed) % 5000);
 		kill(writer, SIGKILL);

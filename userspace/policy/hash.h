@@ -8,10 +8,22 @@
 
 #define HASH_START 0xcbf29ce484222325
 
-static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)
+static inline uint64_t hash_byte(uint64_t hash, unsigned char byte)
+{
+	return (hash ^ byte) * 0x100000001b3;
+}
+
+static inline uint64_t hash_bytes(uint64_t hash, const char *data, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
-		hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3;
+		hash = hash_byte(hash, data[i]);
+	return hash;
+}
+
+static inline uint64_t hash_number(uint64_t hash, uint64_t number)
+{
+	for (int shift = 0; shift < 64; shift += 8)
+		hash = hash_byte(hash, number >> shift);
 	return hash;
 }
 

@@ -48,7 +48,7 @@ static int read_stat(int process, uint64_t fields[STAT_START + 1], char name[64]
 	if (!first || !last || strlen(last) < 4)
 		return -EBADMSG;
 	snprintf(name, 64, "%.*s", (int)(last - first - 1), first + 1);
-	fields[STAT_STATE] = last[2];
+	fields[STAT_STATE] = (unsigned char)last[2];
 	last += 3;
 	for (int i = STAT_PARENT; i <= STAT_START; i++)
 		fields[i] = strtoull(last, &last, 10);

@@ -11,6 +11,7 @@
 #include "policy/value.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct parser {
 	struct rules *rules;
@@ -34,11 +35,21 @@ static int open_rule(struct parser *parser, enum target_kind kind, const char *n
 		rules->list = list;
 		rule.file = strdup(parser->file);
 	}
-	if (!rule.file)
+	if (!list || !rule.file)
 		return value_refuse(parser->cause, "out of memory");
 	parser->rule = &list[rules->count++];
 	*parser->rule = rule;
 	return 0;
+}
+
+static char *unquote(char *text)
+{
+	size_t length = strlen(text);
+
+	if (length < 2 || !strchr("\"'", *text) || text[length - 1] != *text)
+		return text;
+	text[length - 1] = '\0';
+	return text + 1;
 }
 
 static int parse_header(struct parser *parser, char *line)
@@ -54,12 +65,7 @@ static int parse_header(struct parser *parser, char *line)
 	name = kind + strcspn(kind, " \t");
 	if (*name)
 		*name++ = '\0';
-	name = value_trim(name);
-	length = strlen(name);
-	if (length > 1 && strchr("\"'", *name) && name[length - 1] == *name) {
-		name[length - 1] = '\0';
-		name++;
-	}
+	name = unquote(value_trim(name));
 	index = value_choice(kind, target_kind_names, TARGET_KINDS, parser->cause);
 	return index < 0 ? index : open_rule(parser, index, name);
 }
@@ -79,13 +85,16 @@ static int check_commands(const struct settings *settings, char *cause)
 	return 0;
 }
 
-static int parse_assignment(struct parser *parser, char *key, const char *value)
+static int parse_assignment(struct parser *parser, char *key, char *value)
 {
 	const struct setting *setting = setting_find(key, parser->cause);
 	struct settings scratch = SETTINGS_DEFAULTS;
 	struct rule *rule;
 	char *copy;
 
+	/* The quotes in a command are its own. */
+	if (setting && strcmp(setting->name, "after-recovery"))
+		value = unquote(value);
 	if (!setting || setting->parse(&scratch, value, parser->cause) ||
 	    check_commands(&scratch, parser->cause) ||
 	    (!parser->rule && open_rule(parser, TARGET_SYSTEM, "")))
@@ -128,6 +137,9 @@ static int parse_line(struct parser *parser, char *line)
 {
 	char *equals;
 
+	/* A line that was copied from a web page has them, and nobody can see them. */
+	for (char *space = line; (space = strstr(space, NO_BREAK_SPACE));)
+		space[0] = space[1] = ' ';
 	line = cut_comment(line);
 	if (!*line)
 		return 0;

@@ -34,8 +34,10 @@ void record_id(const struct occasion *occasion, const struct report *report,
 	const struct subject *subject = occasion->subject;
 	uint64_t numbers[] = { subject_owner(subject), subject->uid,   report->site,
 			       report->verdict,	       occasion->mode, occasion->signo };
-	uint64_t hash = hash_bytes(HASH_START, numbers, sizeof(numbers));
+	uint64_t hash = HASH_START;
 
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		hash = hash_number(hash, numbers[i]);
 	hash = hash_text(hash, occasion->backend);
 	hash = hash_text(hash, *subject->program ? subject->program : subject->name);
 	hash = hash_text(hash, *subject->unit ? subject->unit : subject->cgroup);
