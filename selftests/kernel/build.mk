@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Each test_*.c here is a kselftest program. The other C files are what they share.
+
+KSELFTESTS := $(patsubst %.c,$(B)/%,$(wildcard selftests/kernel/test_*.c))
+KSELFTEST_RIG := $(call objects,$(addprefix selftests/kernel/,rig.c stalled_fs.c x86.c))
+KSELFTEST_HARNESS := $(B)/kselftest/kselftest_harness.h
+
+TESTS += selftests/kernel/run
+TEST_NEEDS += $(KSELFTESTS) $(DEBIAN_MODULES)
+GENERATED += $(KSELFTEST_HARNESS)
+TEST_PACKAGES += qemu-system-x86
+
+$(KSELFTEST_HARNESS):
+	@mkdir -p $(@D)
+	kernel=$$(scripts/debian-kernel 6.12 harness) && cp "$$kernel"/harness/*.h $(@D)/
+
+$(KSELFTESTS:=.o): $(KSELFTEST_HARNESS)
+# These two are for the harness's macros.
+$(KSELFTESTS:=.o): WARNINGS += -Wno-sign-compare -Wno-clobbered
+
+$(KSELFTESTS): %: %.o $(KSELFTEST_RIG) $(MODULE_OBJECTS) $(CORE)
+	$(LINK) -Wl,-z,now $(MODULE_LIBS) $(CORE_LIBS)
