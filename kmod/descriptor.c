@@ -45,13 +45,19 @@ static int hand_over(struct incident *in, struct file *file)
 
 static int put_status(struct incident *in, struct reprieve_status __user *to)
 {
-	struct reprieve_status status = {
-		.outcome = incident_outcome(in),
-		.pages = atomic_read(&in->page_count),
-	};
+	struct reprieve_status status = { .pages = atomic_read(&in->page_count) };
 
-	if (status.outcome != REPRIEVE_PENDING)
+	spin_lock(&in->lock);
+	status.outcome = in->verdict;
+	status.pause_ns = in->verdict_pause_ns;
+	spin_unlock(&in->lock);
+	/* Any other verdict is final, however long the task takes to be scheduled. */
+	if (status.outcome == REPRIEVE_RESUMED) {
+		if (incident_await_outcome(in))
+			return -EINTR;
+		status.outcome = in->outcome;
 		status.pause_ns = in->pause_ns;
+	}
 	return copy_to_user(to, &status, sizeof(status)) ? -EFAULT : 0;
 }
 

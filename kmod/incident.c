@@ -60,6 +60,7 @@ int incident_decide(struct incident *in, enum reprieve_outcome verdict, struct p
 	late = incident_decided(in);
 	if (!late) {
 		in->patch = patch;
+		in->verdict_pause_ns = ktime_get_ns() - in->info.began_ns;
 		WRITE_ONCE(in->verdict, verdict);
 	}
 	spin_unlock(&in->lock);

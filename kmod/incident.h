@@ -50,8 +50,9 @@ struct incident {
 	struct xarray holds; /* by thread id */
 	bool hold_failed;
 
-	spinlock_t lock; /* for writing the next four, and for the holds' @gone */
+	spinlock_t lock; /* for writing the next five, and for the holds' @gone */
 	enum reprieve_outcome verdict;
+	u64 verdict_pause_ns;
 	struct patch *patch;
 	unsigned long deadline;
 	struct pid *instance;

@@ -162,6 +162,7 @@ struct reprieve_patch {
 
 #define REPRIEVE_INFO _IOR(REPRIEVE_IOCTL, 0x10, struct reprieve_info)
 #define REPRIEVE_NAMES _IOR(REPRIEVE_IOCTL, 0x11, struct reprieve_names)
+/* If a patch is being applied, this waits for the result. */
 #define REPRIEVE_STATUS _IOR(REPRIEVE_IOCTL, 0x12, struct reprieve_status)
 /* Takes milliseconds since the freeze. Needs CAP_SYS_ADMIN, so that a worker cannot stall. */
 #define REPRIEVE_DEADLINE _IO(REPRIEVE_IOCTL, 0x13)

@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -45,7 +44,7 @@ enum {
 
 /* Shared by a test and its victims, and cleared when one starts. */
 struct board {
-	atomic_long ready, go, count, values[8];
+	volatile long ready, go, count, values[8];
 };
 
 struct frozen {
@@ -56,6 +55,11 @@ struct frozen {
 
 extern struct module *rig;
 extern struct board *board;
+
+static inline void board_count(void)
+{
+	__atomic_fetch_add(&board->count, 1, __ATOMIC_SEQ_CST);
+}
 
 void rig_init(void);
 /* Opens the module, and watches the whole system. */

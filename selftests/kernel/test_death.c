@@ -108,7 +108,10 @@ static long scribble(void)
 
 static void by_decline(struct frozen *frozen)
 {
-	MUST(!module_decline(frozen->fd) && rig_outcome(frozen->fd) == REPRIEVE_DECLINED);
+	struct reprieve_status status;
+
+	MUST(!module_decline(frozen->fd) && !module_status(frozen->fd, &status));
+	MUST(status.outcome == REPRIEVE_DECLINED && status.pause_ns);
 }
 
 static void by_close(struct frozen *frozen)

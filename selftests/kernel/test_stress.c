@@ -15,7 +15,9 @@ enum {
 
 static long setting(const char *name, long otherwise)
 {
-	return getenv(name) ? atol(getenv(name)) : otherwise;
+	const char *value = getenv(name);
+
+	return value ? atol(value) : otherwise;
 }
 
 static long idle_references;

@@ -16,7 +16,7 @@ static int wake[2];
 static void *spin(void *unused)
 {
 	while (!board->go)
-		board->count++;
+		board_count();
 	return NULL;
 }
 
@@ -52,7 +52,7 @@ static void *sleep_in_epoll(void *epoll)
 {
 	struct epoll_event event;
 
-	board->count++;
+	board_count();
 	return (void *)(long)epoll_wait((long)epoll, &event, 1, -1);
 }
 
@@ -149,7 +149,7 @@ TEST(a_sibling_s_registers_are_told_in_a_call_and_after_it)
 
 static void *count_once(void *unused)
 {
-	board->count++;
+	board_count();
 	return NULL;
 }
 
@@ -193,7 +193,8 @@ TEST(a_thread_born_during_the_freeze_is_held)
 static void *fault_with_the_others(void *barrier)
 {
 	pthread_barrier_wait(barrier);
-	board->count += !fault_once();
+	if (!fault_once())
+		board_count();
 	return NULL;
 }
 
