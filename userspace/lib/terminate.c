@@ -89,7 +89,7 @@ static void leave_signal_handler(const ucontext_t *context)
 	arch_restore_float_control(context);
 }
 
-/* Sees each frame from the inside out, and does not return from the try's own. */
+/* Sees each frame from the inside out. */
 static void visit(struct try_frame *frame, struct _Unwind_Context *context)
 {
 	struct unwinding *unwinding = &frame->unwinding;
@@ -103,7 +103,7 @@ static void visit(struct try_frame *frame, struct _Unwind_Context *context)
 	/* For the frame being visited, libgcc's "CFA" is that of its callee: its stack pointer. */
 	unwinding->sp = _Unwind_GetCFA(context);
 	unwinding->pc = _Unwind_GetIP(context);
-	if (unwinding->sp == frame->sp)
+	if (unwinding->sp == frame->cfa) /* the try's own cleanup, which lands, was skipped */
 		try_land(frame);
 	/* Exceptions caught outside the try are set aside until it lands; see can_enter(). */
 	if (cxx->caught == frame->cxx.caught)
@@ -197,6 +197,7 @@ static struct try_frame *set_out(const struct reprieve_error *error)
 		error_abort(
 			error,
 			"it was terminated in a signal handler that interrupted a call to the library");
+	frame->terminating = true;
 	frame->error = *error;
 	frame->unwinding = (struct unwinding){
 		.exception = { .exception_class = EXCEPTION_CLASS,

@@ -35,20 +35,12 @@ void try_land(struct try_frame *frame)
 	siglongjmp(frame->landing, 1);
 }
 
-static void try_leave(struct try_frame **frame)
+/* Runs however the try is left: by returning, a Terminate, an exception or a cancellation. */
+static void try_leave(struct try_frame *frame)
 {
-	innermost = (*frame)->outer;
-}
-
-/* A function of its own, because its canonical frame address is how the unwinder knows the try. */
-__attribute__((noinline)) static void try_call(struct try_frame *frame, void (*body)(void *),
-					       void *arg)
-{
-	struct try_frame *entered __attribute__((cleanup(try_leave))) = frame;
-
-	entered->sp = (uintptr_t)__builtin_dwarf_cfa();
-	innermost = entered;
-	body(arg);
+	if (frame->terminating)
+		try_land(frame);
+	innermost = frame->outer;
 }
 
 /*
@@ -68,26 +60,28 @@ __attribute__((noinline)) static int try_landed(struct try_frame *frame,
 	/* Crash recovery can also find the jmp_buf by itself, and then leaves no error here. */
 	static const struct reprieve_error bare_crash = { .name = REPRIEVE_CRASH };
 
-	innermost = frame->outer;
 	frame->unwinding.exception.exception_cleanup = NULL;
 	cxx_restore(&frame->cxx);
 	if (caught)
-		*caught = frame->error.name[0] ? frame->error : bare_crash;
+		*caught = frame->terminating ? frame->error : bare_crash;
+	frame->terminating = false;
 	return 1;
 }
 
 int reprieve_try(void (*body)(void *), void *arg, struct reprieve_error *caught)
 {
-	struct try_frame frame;
+	struct try_frame frame __attribute__((cleanup(try_leave)));
 
 	if (__builtin_expect(!cxx, false))
 		cxx = __cxa_get_globals ? __cxa_get_globals() : &no_cxx;
 	frame.outer = innermost;
+	frame.cfa = (uintptr_t)__builtin_dwarf_cfa();
 	frame.seals = 0;
+	frame.terminating = false;
 	frame.cxx = *cxx;
-	frame.error.name[0] = '\0';
 	if (sigsetjmp(frame.landing, 0))
 		return try_landed(&frame, caught);
-	try_call(&frame, body, arg);
+	innermost = &frame;
+	body(arg);
 	return 0;
 }

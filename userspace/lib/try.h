@@ -26,11 +26,12 @@ struct unwinding {
 
 struct try_frame {
 	struct try_frame *outer;
-	uintptr_t sp; /* reprieve_try()'s, while it calls the body */
+	uintptr_t cfa; /* the stack pointer of reprieve_try()'s caller */
 	unsigned int seals; /* see try_seal() */
+	bool terminating; /* only then do @error and @unwinding mean anything */
 	struct cxx_exceptions cxx; /* on entry */
 	sigjmp_buf landing;
-	struct reprieve_error error; /* has an empty name until a Terminate sets out */
+	struct reprieve_error error;
 	struct unwinding unwinding;
 };
 
