@@ -20,6 +20,14 @@ struct system_call {
 	uint64_t args[ARCH_ARGUMENTS];
 };
 
+/* Older calls that have no newer form with the same arguments. */
+enum {
+	SYS_POLL_MS = 1000,
+	SYS_SELECT_TIMEVAL,
+	SYS_HARMLESS, /* it changes nothing that a trial could see, and returns 0 */
+	SYS_LIMIT,
+};
+
 /* Short sequences, found in the task's own code, that a patch is strung together with. */
 enum gadget {
 	GADGET_SIGRETURN, /* the C library's signal trampoline */
@@ -51,6 +59,7 @@ struct arch {
 	uint64_t (*get)(const struct user_regs_struct *regs, int number);
 	void (*set)(struct user_regs_struct *regs, int number, uint64_t value);
 	uint64_t (*thread_pointer)(const struct user_regs_struct *regs);
+	void (*set_thread_pointer)(struct user_regs_struct *regs, uint64_t value);
 	/* Whether the last comparison found equality. */
 	bool (*found_equal)(const struct user_regs_struct *regs);
 	/* Puts @regs in the state that holds at a call or a return, outside any system call. */
@@ -65,6 +74,8 @@ struct arch {
 	/* Arranges for @call to be made by the instruction at @at. */
 	void (*syscall_prepare)(struct user_regs_struct *regs, uint64_t at,
 				const struct system_call *call);
+	/* Turns a call that only this architecture has into the form that all have. */
+	void (*syscall_normalise)(struct system_call *call);
 	/* Keeps the kernel from restarting the call that @regs are in. */
 	void (*syscall_forget)(struct user_regs_struct *regs);
 

@@ -4,7 +4,9 @@
 #define ENGINE_TERMS_H
 
 #define BIT(n) (1U << (n))
+#ifndef ARRAY_SIZE /* libiberty has it too */
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#endif
 
 enum mode {
 	MODE_OFF,

@@ -44,6 +44,11 @@ static uint64_t thread_pointer(const struct user_regs_struct *regs)
 	return regs->fs_base;
 }
 
+static void set_thread_pointer(struct user_regs_struct *regs, uint64_t value)
+{
+	regs->fs_base = value;
+}
+
 static bool found_equal(const struct user_regs_struct *regs)
 {
 	return regs->eflags & X86_EFLAGS_ZF;
@@ -117,6 +122,7 @@ const struct arch arch = {
 	.get = get,
 	.set = set,
 	.thread_pointer = thread_pointer,
+	.set_thread_pointer = set_thread_pointer,
 	.found_equal = found_equal,
 	.settle = settle,
 	.is_native = is_native,
@@ -124,6 +130,7 @@ const struct arch arch = {
 	.syscall_code = CODE("\x0f\x05"),
 	.syscall_get = syscall_get,
 	.syscall_prepare = syscall_prepare,
+	.syscall_normalise = x86_syscall_normalise,
 	.syscall_forget = syscall_forget,
 
 	.decode = x86_decode,

@@ -30,6 +30,7 @@ enum {
 #define SIGFRAME_SIZE (304 + sizeof(siginfo_t))
 
 bool x86_decode(const void *code, size_t size, uint64_t at, struct insn *insn);
+void x86_syscall_normalise(struct system_call *call);
 
 void x86_sigframe_build(void *frame, const struct user_regs_struct *regs, uint64_t blocked,
 			uint64_t fpregs);

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The formats are in the Linux Standard Base, "Exception Frames", and the Itanium C++ ABI. */
+#include "binary/function.h"
+
+#include <dwarf.h>
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+
+enum {
+	MAX_ACTIONS = 64
+};
+
+struct encodings {
+	uint8_t address, exceptions;
+	bool augmented;
+};
+
+/* Takes one CIE or FDE. Sets *@cie to the address of an FDE's CIE, or to 0. */
+static struct cursor take_record(struct cursor *frames, uint64_t *cie)
+{
+	struct cursor record = cursor_take(frames, cursor_unsigned(frames, 4));
+	uint64_t place = record.address, distance = cursor_unsigned(&record, 4);
+
+	*cie = distance ? place - distance : 0;
+	return record;
+}
+
+static bool read_cie(const struct binary *binary, uint64_t address, struct encodings *encodings)
+{
+	struct cursor frames = binary_cursor(binary, address);
+	struct cursor cie = take_record(&frames, &address);
+	uint64_t version = cursor_unsigned(&cie, 1);
+	const char *letters = cursor_string(&cie);
+
+	*encodings = (struct encodings){ DW_EH_PE_absptr, DW_EH_PE_omit, *letters == 'z' };
+	cursor_uleb(&cie); /* the alignments of code and of data */
+	cursor_sleb(&cie);
+	if (version == 1) /* the return address's column */
+		cursor_skip(&cie, 1);
+	else
+		cursor_uleb(&cie);
+	for (; encodings->augmented && *letters; letters++) {
+		if (*letters == 'z')
+			cursor_uleb(&cie);
+		else if (*letters == 'R')
+			encodings->address = cursor_unsigned(&cie, 1);
+		else if (*letters == 'L')
+			encodings->exceptions = cursor_unsigned(&cie, 1);
+		else if (*letters == 'P')
+			cursor_encoded(&cie, cursor_unsigned(&cie, 1));
+	}
+	return !address && !cie.failed;
+}
+
+static bool read_fde(const struct binary *binary, struct cursor *frames, struct function *function)
+{
+	struct encodings encodings;
+	uint64_t cie;
+	struct cursor fde = take_record(frames, &cie);
+
+	if (!cie || !read_cie(binary, cie, &encodings))
+		return false;
+	function->start = cursor_encoded(&fde, encodings.address);
+	function->end = function->start + cursor_encoded(&fde, encodings.address & 0x0f);
+	function->exceptions = 0;
+	if (encodings.augmented && cursor_uleb(&fde))
+		function->exceptions = cursor_encoded(&fde, encodings.exceptions);
+	return !fde.failed;
+}
+
+static uint64_t index_word(const struct binary *binary, struct cursor table, size_t number)
+{
+	cursor_skip(&table, 4 * number);
+	return binary->frame_index + (int32_t)cursor_unsigned(&table, 4);
+}
+
+/* The last FDE that starts at or below @address, by the sorted table of .eh_frame_hdr. */
+static uint64_t search_index(const struct binary *binary, uint64_t address)
+{
+	struct cursor table = binary_cursor(binary, binary->frame_index);
+	uint64_t version = cursor_unsigned(&table, 1), frames_form = cursor_unsigned(&table, 1);
+	uint64_t count_form = cursor_unsigned(&table, 1), form = cursor_unsigned(&table, 1);
+	size_t low = 0, high;
+
+	cursor_encoded(&table, frames_form);
+	high = cursor_encoded(&table, count_form);
+	if (version != 1 || form != (DW_EH_PE_datarel | DW_EH_PE_sdata4) || high > table.left / 8)
+		return 0;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (index_word(binary, table, 2 * middle) <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? index_word(binary, table, 2 * low - 1) : 0;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct function_entry *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+/* A static program has no .eh_frame_hdr. */
+static void make_index(struct binary *binary)
+{
+	struct cursor all = binary_cursor(binary, binary->frames);
+	struct cursor frames = cursor_take(&all, binary->frames_size);
+	struct function function;
+
+	/* An FDE that reads well has a length, a CIE and two addresses. */
+	binary->functions = xmalloc((frames.left / 10 + 1) * sizeof(*binary->functions));
+	while (frames.left) {
+		uint64_t at = frames.address;
+
+		if (read_fde(binary, &frames, &function) && function.start)
+			binary->functions[binary->function_count++] =
+				(struct function_entry){ function.start, at };
+	}
+	qsort(binary->functions, binary->function_count, sizeof(*binary->functions), by_start);
+}
+
+static int between_entries(const void *key, const void *element)
+{
+	const struct function_entry *entry = element;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < entry[0].start ? -1 : address >= entry[1].start;
+}
+
+static uint64_t search_own_index(struct binary *binary, uint64_t address)
+{
+	const struct function_entry *entry;
+
+	if (!binary->functions)
+		make_index(binary);
+	binary->functions[binary->function_count].start = UINT64_MAX;
+	entry = bsearch(&address, binary->functions, binary->function_count, sizeof(*entry),
+			between_entries);
+	return entry ? entry->description : 0;
+}
+
+bool function_find(struct binary *binary, uint64_t address, struct function *function)
+{
+	uint64_t fde = binary->frame_index ? search_index(binary, address) :
+					     search_own_index(binary, address);
+	struct cursor frames = binary_cursor(binary, fde);
+
+	return fde && read_fde(binary, &frames, function) && address >= function->start &&
+	       address < function->end;
+}
+
+/* A filter above 0 is a catch clause, 0 a clean-up, and one below an exception specification. */
+static enum landing read_actions(const struct binary *binary, uint64_t action)
+{
+	for (int i = 0; i < MAX_ACTIONS; i++) {
+		struct cursor record = binary_cursor(binary, action);
+		int64_t filter = cursor_sleb(&record), next;
+
+		action = record.address;
+		next = cursor_sleb(&record);
+		if (record.failed || filter < 0)
+			break;
+		if (filter || !next)
+			return filter ? LANDING_CATCH : LANDING_CLEANUP;
+		action += next;
+	}
+	return LANDING_TERMINATE;
+}
+
+enum landing function_landing(const struct binary *binary, const struct function *function,
+			      uint64_t address)
+{
+	struct cursor area = binary_cursor(binary, function->exceptions), sites;
+	uint8_t form;
+
+	if (!function->exceptions)
+		return LANDING_NONE;
+	cursor_encoded(&area, cursor_unsigned(&area, 1)); /* the base of the landing pads */
+	if (cursor_unsigned(&area, 1) != DW_EH_PE_omit)
+		cursor_uleb(&area); /* the table of types */
+	form = cursor_unsigned(&area, 1);
+	sites = cursor_take(&area, cursor_uleb(&area));
+
+	while (sites.left && !sites.failed) {
+		uint64_t start = function->start + cursor_encoded(&sites, form);
+		uint64_t size = cursor_encoded(&sites, form), pad = cursor_encoded(&sites, form);
+		uint64_t action = cursor_uleb(&sites);
+
+		if (sites.failed || address - start >= size)
+			continue;
+		if (!pad)
+			return LANDING_NONE;
+		return action ? read_actions(binary, area.address + action - 1) : LANDING_CLEANUP;
+	}
+	return LANDING_TERMINATE;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A stripped file's functions, and their C++ exception tables, as .eh_frame describes them. */
+#ifndef BINARY_FUNCTION_H
+#define BINARY_FUNCTION_H
+
+#include "binary/binary.h"
+
+/* The part of a function that the compiler set aside as cold is a function of its own. */
+struct function {
+	uint64_t start, end;
+	uint64_t exceptions; /* its language-specific data area, or 0 */
+};
+
+struct function_entry {
+	uint64_t start, description;
+};
+
+/* What an exception meets when it comes out of a call. */
+enum landing {
+	LANDING_NONE,
+	LANDING_CLEANUP,
+	LANDING_CATCH,
+	LANDING_TERMINATE, /* the compiler assumed that nothing is thrown here */
+};
+
+bool function_find(struct binary *binary, uint64_t address, struct function *function);
+enum landing function_landing(const struct binary *binary, const struct function *function,
+			      uint64_t address);
+
+#endif

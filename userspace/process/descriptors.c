@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "process/descriptors.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <libiberty/libiberty.h>
+#include <limits.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+enum {
+	MAX_OPEN = 64,
+	FIRST_EPHEMERAL_PORT = 32768, /* by default; connect() picks from there on */
+	MEMORY_MAJOR = 1, /* /dev/null, /dev/zero, /dev/urandom */
+};
+
+void descriptors_init(struct descriptors *all, struct incident *incident)
+{
+	*all = (struct descriptors){ .incident = incident, .count = -1 };
+}
+
+static void close_duplicates(struct descriptors *all)
+{
+	for (size_t i = 0; i < all->known.capacity; i++) {
+		struct descriptor *descriptor = (struct descriptor *)all->known.entries[i].value;
+
+		if (descriptor && descriptor->own >= 0) {
+			close(descriptor->own);
+			descriptor->own = -1;
+		}
+	}
+	all->open_count = 0;
+}
+
+void descriptors_deinit(struct descriptors *all)
+{
+	close_duplicates(all);
+	for (size_t i = 0; i < all->known.capacity; i++)
+		if (all->known.entries[i].value)
+			free(((struct descriptor *)all->known.entries[i].value)->watched);
+	table_free_values(&all->known);
+	free(all->numbers);
+	descriptors_init(all, all->incident);
+}
+
+int descriptor_own(struct descriptors *all, struct descriptor *descriptor)
+{
+	if (descriptor->own < 0) {
+		if (all->open_count++ >= MAX_OPEN + all->known.count / 16)
+			close_duplicates(all);
+		descriptor->own = all->incident->ops->borrow(all->incident, descriptor->number);
+	}
+	return descriptor->own;
+}
+
+static bool is_named(int own, const char *pattern)
+{
+	char link[32], name[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", own);
+	return readlink(link, name, sizeof(name) - 1) > 0 && !fnmatch(pattern, name, FNM_EXTMATCH);
+}
+
+static int socket_option(int own, int name)
+{
+	socklen_t size = sizeof(int);
+	int value = 0;
+
+	getsockopt(own, SOL_SOCKET, name, &value, &size);
+	return value;
+}
+
+static enum descriptor_kind kind_of_socket(struct descriptor *descriptor)
+{
+	struct sockaddr_in6 address = { 0 };
+	socklen_t size = sizeof(address), peer_size = sizeof(address);
+	int own = descriptor->own;
+	bool datagrams = socket_option(own, SO_TYPE) == SOCK_DGRAM;
+
+	if (getsockname(own, (struct sockaddr *)&address, &size))
+		return DESCRIPTOR_PEER;
+	/* The port is at the same place in both families. */
+	if (!datagrams && (address.sin6_family == AF_INET || address.sin6_family == AF_INET6))
+		descriptor->port = ntohs(address.sin6_port);
+	if (socket_option(own, SO_ACCEPTCONN))
+		return DESCRIPTOR_LISTENER;
+	if (address.sin6_family != AF_UNIX)
+		return descriptor->port && descriptor->port < FIRST_EPHEMERAL_PORT ?
+			       DESCRIPTOR_ACCEPTED :
+			       DESCRIPTOR_PEER;
+	if (size > sizeof(sa_family_t) && !datagrams)
+		return DESCRIPTOR_ACCEPTED;
+	if (!getpeername(own, (struct sockaddr *)&address, &peer_size) &&
+	    peer_size <= sizeof(sa_family_t))
+		return DESCRIPTOR_PAIR;
+	return datagrams ? DESCRIPTOR_SYSLOG : DESCRIPTOR_PEER;
+}
+
+static enum descriptor_kind kind_of(struct descriptor *descriptor)
+{
+	int own = descriptor->own;
+
+	switch (descriptor->stat.st_mode & S_IFMT) {
+	case S_IFDIR:
+		return DESCRIPTOR_FOLDER;
+	case S_IFIFO:
+		return DESCRIPTOR_PIPE;
+	case S_IFSOCK:
+		return kind_of_socket(descriptor);
+	case S_IFCHR:
+		if (major(descriptor->stat.st_rdev) == MEMORY_MAJOR)
+			return DESCRIPTOR_NULL;
+		return isatty(own) ? DESCRIPTOR_TERMINAL : DESCRIPTOR_OTHER;
+	}
+	/* Whether an anonymous inode claims to be a regular file depends on the kernel. */
+	if (is_named(own, "anon_inode:*")) {
+		if (is_named(own, "*eventfd*"))
+			return DESCRIPTOR_EVENT;
+		return is_named(own, "*eventpoll*") ? DESCRIPTOR_EPOLL : DESCRIPTOR_OTHER;
+	}
+	descriptor->offset = lseek(own, 0, SEEK_CUR);
+	descriptor->log = descriptor->flags & O_APPEND && is_named(own, "@(*.log|*/log?(s)/*)");
+	return DESCRIPTOR_FILE;
+}
+
+static struct descriptor *describe(struct descriptors *all, int number)
+{
+	struct descriptor found = { .number = number, .own = -1 };
+	struct descriptor *descriptor = (struct descriptor *)table_get(&all->known, number);
+
+	if (descriptor || number < 0 || descriptor_own(all, &found) < 0)
+		return descriptor;
+	fstat(found.own, &found.stat);
+	found.flags = fcntl(found.own, F_GETFL);
+	found.kind = kind_of(&found);
+	descriptor = xmemdup(&found, sizeof(found), sizeof(found));
+	*table_slot(&all->known, number) = (uint64_t)descriptor;
+	return descriptor;
+}
+
+static void list(struct descriptors *all)
+{
+	if (all->count < 0)
+		all->count = all->incident->ops->descriptors(all->incident, &all->numbers);
+}
+
+int descriptors_limit(struct descriptors *all)
+{
+	int limit = 0;
+
+	list(all);
+	for (int i = 0; i < all->count; i++)
+		if (all->numbers[i] >= limit)
+			limit = all->numbers[i] + 1;
+	return limit;
+}
+
+static struct descriptor *describe_next(struct descriptors *all, int *cursor)
+{
+	struct descriptor *descriptor = NULL;
+
+	list(all);
+	while (!descriptor && *cursor < all->count)
+		descriptor = describe(all, all->numbers[(*cursor)++]);
+	return descriptor;
+}
+
+/* A connection on a high port was accepted if the task listens on that port. */
+static struct descriptor *settle(struct descriptors *all, struct descriptor *descriptor)
+{
+	const struct descriptor *other;
+
+	if (!descriptor || descriptor->kind != DESCRIPTOR_PEER || !descriptor->port)
+		return descriptor;
+	for (int i = 0; descriptor->kind == DESCRIPTOR_PEER && (other = describe_next(all, &i));)
+		if (other->kind == DESCRIPTOR_LISTENER && other->port == descriptor->port)
+			descriptor->kind = DESCRIPTOR_ACCEPTED;
+	descriptor->port = 0;
+	return descriptor;
+}
+
+struct descriptor *descriptors_get(struct descriptors *all, int number)
+{
+	return settle(all, describe(all, number));
+}
+
+struct descriptor *descriptors_next(struct descriptors *all, int *cursor)
+{
+	return settle(all, describe_next(all, cursor));
+}
+
+bool descriptors_serve(struct descriptors *all)
+{
+	const struct descriptor *each;
+
+	for (int i = 0; (each = describe_next(all, &i));)
+		if (each->number > STDERR_FILENO &&
+		    (each->kind == DESCRIPTOR_LISTENER || each->kind == DESCRIPTOR_ACCEPTED))
+			return true;
+	return false;
+}
+
+bool descriptors_persist(struct descriptors *all)
+{
+	const struct descriptor *each;
+
+	for (int i = 0; (each = describe_next(all, &i));)
+		if (each->number > STDERR_FILENO && each->kind == DESCRIPTOR_FILE && !each->log &&
+		    (each->flags & O_ACCMODE) != O_RDONLY && each->stat.st_nlink)
+			return true;
+	return false;
+}
+
+/* socketpair() makes its two inodes one after the other, and nothing else tells a socket's peer. */
+static bool reads_from(const struct descriptor *reader, const struct descriptor *end)
+{
+	ino_t a = reader->stat.st_ino, b = end->stat.st_ino;
+
+	if (reader->kind != end->kind || reader->stat.st_dev != end->stat.st_dev)
+		return false;
+	if (end->kind == DESCRIPTOR_PAIR)
+		return a + 1 == b || b + 1 == a;
+	return a == b && (reader->flags & O_ACCMODE) != O_WRONLY;
+}
+
+struct descriptor *descriptors_reader(struct descriptors *all, const struct descriptor *end)
+{
+	struct descriptor *each;
+
+	/* The two ends are nearly always neighbours, and a server may have thousands of others. */
+	for (int number = end->number - 1; number <= end->number + 1; number += 2)
+		if ((each = describe(all, number)) && reads_from(each, end))
+			return each;
+	for (int i = 0; (each = describe_next(all, &i));)
+		if (reads_from(each, end))
+			return each;
+	return NULL;
+}
+
+static void read_watched(struct descriptors *all, struct descriptor *epoll)
+{
+	struct epoll_entry entry;
+	size_t room = 16;
+	char line[160];
+	FILE *info;
+
+	epoll->watched = xmalloc(room * sizeof(entry));
+	snprintf(line, sizeof(line), "/proc/self/fdinfo/%d", descriptor_own(all, epoll));
+	info = fopen(line, "re");
+	while (info && fgets(line, sizeof(line), info)) {
+		if (sscanf(line, "tfd: %d events: %" SCNx32 " data: %" SCNx64, &entry.fd,
+			   &entry.events, &entry.data) != 3)
+			continue;
+		if (epoll->watched_count == room)
+			epoll->watched = xrealloc(epoll->watched, (room *= 2) * sizeof(entry));
+		epoll->watched[epoll->watched_count++] = entry;
+	}
+	if (info)
+		fclose(info);
+}
+
+size_t descriptors_epoll(struct descriptors *all, struct descriptor *epoll,
+			 const struct epoll_entry **entries)
+{
+	if (!epoll->watched)
+		read_watched(all, epoll);
+	*entries = epoll->watched;
+	return epoll->watched_count;
+}

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the frozen task's descriptors are. Each is looked at when first asked for. */
+#ifndef PROCESS_DESCRIPTORS_H
+#define PROCESS_DESCRIPTORS_H
+
+#include <sys/stat.h>
+
+#include "binary/table.h"
+#include "process/incident.h"
+
+enum descriptor_kind {
+	DESCRIPTOR_OTHER, /* a timer, a signalfd, a device: nothing comes from it in a trial */
+	DESCRIPTOR_FILE,
+	DESCRIPTOR_FOLDER,
+	DESCRIPTOR_NULL,
+	DESCRIPTOR_TERMINAL,
+	DESCRIPTOR_PIPE,
+	DESCRIPTOR_EVENT,
+	DESCRIPTOR_EPOLL,
+	/* The rest are sockets. */
+	DESCRIPTOR_LISTENER,
+	DESCRIPTOR_ACCEPTED,
+	DESCRIPTOR_PAIR, /* a local one with no name at either end */
+	DESCRIPTOR_SYSLOG, /* a local one for datagrams */
+	DESCRIPTOR_PEER,
+};
+
+struct epoll_entry {
+	int fd;
+	uint32_t events;
+	uint64_t data;
+};
+
+struct descriptor {
+	int number;
+	int own; /* our duplicate, or -1 once it has been closed; see descriptor_own() */
+	enum descriptor_kind kind;
+	int flags;
+	off_t offset;
+	struct stat stat;
+	unsigned int port; /* the local one of a TCP socket */
+	bool log; /* a file that is only appended to, with the name of a log */
+	struct epoll_entry *watched; /* once descriptors_epoll() has read them */
+	size_t watched_count;
+};
+
+struct descriptors {
+	struct incident *incident;
+	struct table known;
+	int *numbers, count; /* once they have been listed */
+	unsigned int open_count;
+};
+
+void descriptors_init(struct descriptors *all, struct incident *incident);
+void descriptors_deinit(struct descriptors *all);
+
+/* NULL if the task has no such descriptor. */
+struct descriptor *descriptors_get(struct descriptors *all, int number);
+/* Steps through them all, from *@cursor of 0. */
+struct descriptor *descriptors_next(struct descriptors *all, int *cursor);
+/* One more than the highest number. */
+int descriptors_limit(struct descriptors *all);
+/* A duplicate to ask the kernel about. It is valid until the next call. */
+int descriptor_own(struct descriptors *all, struct descriptor *descriptor);
+
+/* Whether the task has clients, or waits for some. */
+bool descriptors_serve(struct descriptors *all);
+/* Whether it has a file open for writing that is no log and no standard stream. */
+bool descriptors_persist(struct descriptors *all);
+/* The end of a pipe or a pair at which the task itself reads what it writes to @end, or NULL. */
+struct descriptor *descriptors_reader(struct descriptors *all, const struct descriptor *end);
+/* Sets *@entries to what an epoll descriptor watches. Returns their count. */
+size_t descriptors_epoll(struct descriptors *all, struct descriptor *epoll,
+			 const struct epoll_entry **entries);
+
+#endif
