@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "code/epilogue.h"
+
+#include <string.h>
+
+#include "code/code.h"
+#include "code/exits.h"
+
+enum {
+	MAX_STEPS = 4000,
+	MAX_PENDING = 128,
+	STACK_ALIGN = 16,
+};
+
+struct path {
+	uint64_t regs[ARCH_REGISTERS];
+	uint64_t known; /* a mask */
+};
+
+struct search {
+	struct program *program;
+	uint64_t floor; /* below it, the stack holds nothing of this frame's */
+	struct table seen;
+	unsigned int steps, pending_count;
+	struct path pending[MAX_PENDING];
+};
+
+static void assign(struct path *path, int reg, uint64_t value, bool known)
+{
+	path->regs[reg] = value;
+	path->known = (path->known & ~(1UL << reg)) | (uint64_t)known << reg;
+}
+
+static void load(struct search *search, struct path *path, int reg, uint64_t address)
+{
+	assign(path, reg, program_word(search->program, address), address >= search->floor);
+}
+
+static void pop(struct search *search, struct path *path, int reg)
+{
+	if (reg != NO_REGISTER)
+		load(search, path, reg, path->regs[arch.sp]);
+	path->regs[arch.sp] += sizeof(uint64_t);
+}
+
+/* Follows what epilogues are made of. Any other instruction spoils the registers that it writes. */
+static void step(struct search *search, struct path *path, const struct insn *insn)
+{
+	const struct operand *from = &insn->from;
+	int to = insn->to.kind == OPERAND_REGISTER && insn->to.size == 8 ? insn->to.reg :
+									   NO_REGISTER;
+	bool in_frame = to != NO_REGISTER && (from->reg == arch.sp || from->reg == arch.fp) &&
+			from->index == NO_REGISTER && path->known & 1UL << from->reg;
+	bool by_constant = to == arch.sp && from->kind == OPERAND_CONSTANT;
+
+	if (insn->op == OP_PUSH) {
+		path->regs[arch.sp] -= sizeof(uint64_t);
+	} else if (insn->op == OP_POP) {
+		pop(search, path, to);
+	} else if (insn->op == OP_LEAVE) {
+		assign(path, arch.sp, path->regs[arch.fp], path->known & 1UL << arch.fp);
+		pop(search, path, arch.fp);
+	} else if (by_constant && (insn->op == OP_ADD || insn->op == OP_SUB)) {
+		path->regs[to] += insn->op == OP_ADD ? from->value : -from->value;
+	} else if (in_frame && insn->op == OP_MOVE && from->kind == OPERAND_MEMORY) {
+		load(search, path, to, path->regs[from->reg] + from->value);
+	} else if (in_frame && to == arch.sp && (insn->op == OP_MOVE || insn->op == OP_ADDRESS)) {
+		assign(path, to, path->regs[from->reg] + from->value, true);
+	} else {
+		path->known &= ~insn->writes;
+	}
+}
+
+static bool can_return(struct search *search, const struct path *path)
+{
+	uint64_t needed = arch.callee_saved | 1UL << arch.sp, sp = path->regs[arch.sp];
+
+	return (path->known & needed) == needed && sp >= search->floor &&
+	       (sp + sizeof(sp)) % STACK_ALIGN == 0 &&
+	       code_call_before(search->program, program_word(search->program, sp));
+}
+
+/* A jump that comes straight after a pop is a tail call, and as good as a return. */
+static bool follow(struct search *search, struct path *path)
+{
+	uint64_t pc = path->regs[arch.return_address];
+	const struct insn *insn;
+	bool popped = false;
+
+	for (; search->steps++ < MAX_STEPS && !(*table_slot(&search->seen, pc))++;
+	     pc = insn->next) {
+		insn = code_at(search->program, pc);
+		if (!insn || insn_stops(insn) ||
+		    (insn->op == OP_CALL && call_is_final(search->program, insn)))
+			return false;
+		if (insn->op == OP_RETURN || (insn->op == OP_JUMP && popped))
+			return can_return(search, path);
+		if ((insn->op == OP_BRANCH || insn->op == OP_JUMP) &&
+		    insn->to.kind == OPERAND_CONSTANT && search->pending_count < MAX_PENDING) {
+			path->regs[arch.return_address] = insn->to.value;
+			search->pending[search->pending_count++] = *path;
+		}
+		if (insn->op == OP_JUMP)
+			return false;
+		if (insn->op < OP_CALL)
+			step(search, path, insn);
+		popped = insn->op == OP_POP && arch.callee_saved & 1UL << insn->to.reg;
+	}
+	return false;
+}
+
+bool epilogue_unwind(struct program *program, uint64_t regs[ARCH_REGISTERS])
+{
+	struct search search = { program, regs[arch.sp], .pending_count = 1 };
+	bool found = false;
+	struct path path;
+
+	memcpy(search.pending->regs, regs, sizeof(path.regs));
+	search.pending->known = arch.callee_saved | 1UL << arch.sp;
+	while (search.pending_count && !found) {
+		path = search.pending[--search.pending_count];
+		found = follow(&search, &path);
+	}
+	table_deinit(&search.seen);
+	if (found) {
+		pop(&search, &path, arch.return_address);
+		memcpy(regs, path.regs, sizeof(path.regs));
+	}
+	return found;
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "code/sites.h"
+
+#include "code/code.h"
+#include "code/exits.h"
+
+enum {
+	MAX_PARTS = 2,
+	MAX_SIZE = 24 << 10, /* of a function; of a larger one, its end is scanned */
+	WINDOW = 2 << 10, /* where no CFI tells a function's extent */
+};
+
+static const char *const translators[] = { "gettext", "dgettext", "dcgettext", NULL };
+
+struct walk {
+	const struct site_scan *scan;
+	struct function function;
+	struct table labels;
+	struct state state;
+	struct value kept[ARCH_REGISTERS]; /* what the callee-saved registers are taken to hold */
+	struct site site;
+	uint64_t parts[MAX_PARTS];
+	unsigned int part_count;
+};
+
+static void start_block(struct walk *walk)
+{
+	state_init(&walk->state);
+	walk->site = (struct site){ 0 };
+}
+
+static void assume_kept(struct walk *walk)
+{
+	for (int i = 0; i < ARCH_REGISTERS; i++) {
+		struct value *value = &walk->state.regs[i];
+
+		if (!(arch.callee_saved & 1UL << i))
+			continue;
+		if (value->kind == VALUE_UNKNOWN)
+			*value = walk->kept[i];
+		else if (!walk->kept[i].kind && value->kind == VALUE_LIVE)
+			walk->kept[i] = *value;
+	}
+}
+
+static void find_labels(struct walk *walk)
+{
+	struct program *program = walk->scan->program;
+	const struct function *function = &walk->function;
+	const struct insn *insn;
+	struct function part;
+
+	for (uint64_t at = function->start; at < function->end; at = insn->next) {
+		insn = *walk->scan->budget ? code_at(program, at) : NULL;
+		if (!insn) {
+			walk->function.end = at;
+			return;
+		}
+		--*walk->scan->budget;
+		if ((insn->op != OP_BRANCH && insn->op != OP_JUMP) ||
+		    insn->to.kind != OPERAND_CONSTANT)
+			continue;
+		*table_slot(&walk->labels, insn->to.value) = 1;
+		if (insn->op == OP_BRANCH && walk->part_count < MAX_PARTS &&
+		    insn->to.value - function->start >= function->end - function->start &&
+		    program_function(program, insn->to.value, &part) &&
+		    (!walk->part_count || walk->parts[0] != part.start))
+			walk->parts[walk->part_count++] = part.start;
+	}
+}
+
+/* What follows a call that does not return is padding, or is reached by a branch. */
+static bool may_be_final(struct walk *walk, const struct insn *call)
+{
+	const struct insn *next = code_at(walk->scan->program, call->next);
+
+	for (int i = 0; i < ARCH_ARGUMENTS; i++)
+		if (walk->site.args[i].kind == VALUE_CONSTANT && walk->site.args[i].number >> 16)
+			return true;
+	return !next || next->op == OP_NOP || call->next >= walk->function.end ||
+	       !walk->labels.count || table_get(&walk->labels, call->next);
+}
+
+static void visit_call(struct walk *walk, const struct insn *call, bool cold)
+{
+	struct program *program = walk->scan->program;
+	struct site *site = &walk->site;
+	struct value text = { 0 };
+
+	site->insn = call;
+	site->target = code_target(program, call);
+	for (int i = 0; i < ARCH_ARGUMENTS; i++) {
+		site->args[i] = walk->state.regs[arch.arguments[i]];
+		if (site->args[i].kind == VALUE_CONSTANT && site->args[i].number >> 16)
+			text = site->args[i];
+	}
+	site->final = (cold || may_be_final(walk, call)) && never_returns(program, site->target);
+	walk->scan->found(walk->scan->data, site);
+	if (site->final || call->op == OP_JUMP) {
+		start_block(walk);
+		return;
+	}
+	state_call(&walk->state, call, site->target);
+	if (text.kind && program_role(program, site->target) == MODULE_LIBC &&
+	    program_is_named(program, site->target, translators)) {
+		walk->state.regs[arch.result] = text;
+		walk->state.regs[arch.result].marked = true;
+	}
+	*site = (struct site){ .after_call = true };
+}
+
+static void visit_other(struct walk *walk, const struct insn *insn)
+{
+	struct state *state = &walk->state;
+
+	if (insn->op == OP_MOVE && insn->to.kind == OPERAND_MEMORY && !insn->to.value &&
+	    insn->to.reg != NO_REGISTER && state->regs[insn->to.reg].kind == VALUE_RESULT)
+		walk->site.stored = state_load(state, &insn->from, walk->scan->program);
+	state_step(state, insn, walk->scan->program);
+	for (int i = 0; i < ARCH_ARGUMENTS; i++)
+		if (insn->writes & 1UL << arch.arguments[i])
+			walk->site.written |= 1U << i;
+}
+
+static void walk_part(struct walk *walk, bool cold)
+{
+	struct program *program = walk->scan->program;
+	const struct insn *insn;
+
+	find_labels(walk);
+	for (uint64_t at = walk->function.start; at < walk->function.end; at = insn->next) {
+		insn = code_at(program, at);
+		assume_kept(walk);
+		if (insn->op == OP_CALL ||
+		    (insn->op == OP_JUMP && code_is_tail_call(program, insn)))
+			visit_call(walk, insn, cold);
+		else if (insn->op == OP_BRANCH)
+			walk->site = (struct site){ 0 };
+		else if (insn->op > OP_CALL)
+			start_block(walk);
+		else
+			visit_other(walk, insn);
+	}
+	table_deinit(&walk->labels);
+}
+
+static bool enter(struct walk *walk, uint64_t address)
+{
+	if (!program_function(walk->scan->program, address, &walk->function))
+		walk->function = (struct function){ address, address + WINDOW };
+	start_block(walk);
+	return !(*table_slot(walk->scan->scanned, walk->function.start))++;
+}
+
+void sites_scan(const struct site_scan *scan, uint64_t address)
+{
+	struct walk walk = { scan };
+	unsigned int part_count;
+
+	for (int i = 0; scan->live && i < ARCH_REGISTERS; i++)
+		walk.kept[i] = (struct value){ scan->live[i], VALUE_LIVE };
+	if (!enter(&walk, address))
+		return;
+	/* Error paths are laid out last. Decoding from any byte falls into step within a few. */
+	if (walk.function.end - walk.function.start > MAX_SIZE) {
+		walk.function.start = walk.function.end - MAX_SIZE;
+		while (walk.function.start < walk.function.end &&
+		       !code_call_before(scan->program, walk.function.start))
+			walk.function.start++;
+	}
+	walk.state.regs[arch.arguments[0]] = scan->first_argument;
+	walk_part(&walk, false);
+
+	part_count = walk.part_count;
+	for (unsigned int i = 0; i < part_count; i++)
+		if (enter(&walk, walk.parts[i]))
+			walk_part(&walk, true);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Everything about one fault that strategies and trials work from. */
+#ifndef CONTEXT_CONTEXT_H
+#define CONTEXT_CONTEXT_H
+
+#include "context/holdings.h"
+#include "context/stack.h"
+#include "engine/terms.h"
+#include "process/descriptors.h"
+
+/* Every message that a recovery raises begins so, and a trial looks for it in the output. */
+#define MESSAGE_MARK "reprieve: "
+
+struct context {
+	struct incident *incident;
+	struct program program;
+	struct descriptors descriptors;
+
+	/* The incident's, unless it is a handler giving up: then the fault that it handled. */
+	int signo, code;
+	uint64_t address;
+	struct thread thread;
+
+	struct stack stack;
+	enum fault fault;
+	unsigned int first; /* the innermost frame that is not of the C or C++ runtime */
+	unsigned int recursion; /* after a stack overflow, the outermost frame of the recursion */
+	char message[64]; /* from a fixed vocabulary, so that it is safe as a format or as code */
+
+	struct holdings holdings;
+	struct lead_scan *leads; /* what the strategies have found in the code */
+	struct thread *siblings; /* once context_siblings() has been called */
+	int sibling_count;
+};
+
+int context_init(struct context *context, struct incident *incident);
+void context_deinit(struct context *context);
+
+int context_siblings(struct context *context);
+/* Equal for repeats of one crash, wherever the files are loaded. */
+uint64_t context_site(struct context *context);
+
+static inline const struct frame *context_frame(const struct context *context, unsigned int index)
+{
+	return &context->stack.frames[index];
+}
+
+/* Whether a frame belongs to the C or C++ runtime, or to an allocator. */
+static inline bool context_in_runtime(struct context *context, unsigned int index)
+{
+	return program_role(&context->program, frame_site(context_frame(context, index))) !=
+	       MODULE_PROGRAM;
+}
+
+#endif

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "context/fault.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "binary/symbols.h"
+#include "code/code.h"
+#include "code/exits.h"
+
+enum {
+	NULL_REACH = 64 << 10, /* the default vm.mmap_min_addr */
+	STACK_REACH = 64 << 10,
+	MIN_REPEATS = 4,
+};
+
+static const char *const aborts[] = { "abort", NULL };
+
+static const char *const assertions[] = {
+	"__assert_fail",
+	"__assert_perror_fail",
+	"__assert",
+	"_ZSt21__glibcxx_assert_failPKciS0_S0_",
+	NULL,
+};
+
+static const char *const throwers[] = {
+	"__cxa_throw",
+	"__cxa_rethrow",
+	"_Unwind_RaiseException",
+	"_Unwind_Resume",
+	"_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE",
+	NULL,
+};
+
+static const char *const allocators[] = {
+	"malloc", "free", "calloc", "realloc", "memalign", "posix_memalign", "aligned_alloc", NULL,
+};
+
+/* Whether @frame is of one of @names, or was called as one: a function may end in a tail call. */
+static bool frame_is(struct context *context, unsigned int frame, const char *const *names)
+{
+	struct program *program = &context->program;
+	const struct insn *call;
+
+	if (program_is_named(program, frame_function(program, context_frame(context, frame)),
+			     names))
+		return true;
+	if (frame + 1 == context->stack.count)
+		return false;
+	call = code_call_before(program, frame_pc(context_frame(context, frame + 1)));
+	return call && program_is_named(program, code_target(program, call), names);
+}
+
+/* The outermost of the runtime's frames on top of the stack that is of @names, or -1. */
+static int find_on_top(struct context *context, const char *const *names)
+{
+	int frame = context->first;
+
+	while (frame >= 0 && !frame_is(context, frame, names))
+		frame--;
+	return frame;
+}
+
+static const char *classify_abort(struct context *context)
+{
+	int in_abort = find_on_top(context, aborts);
+	uint64_t caller;
+
+	context->fault = FAULT_ABORT;
+	if (in_abort < 0 || in_abort + 1 == (int)context->stack.count)
+		return "the program sent itself the signal on purpose";
+	caller = frame_site(context_frame(context, in_abort + 1));
+
+	/* What the runtime finds wrong by itself is damage: a canary, a bound, the heap. */
+	if (find_on_top(context, assertions) > in_abort && find_on_top(context, allocators) < 0)
+		context->fault = FAULT_ASSERT;
+	else if (program_role(&context->program, caller) == MODULE_CXX)
+		context->fault = find_on_top(context, throwers) > 0 ? FAULT_THROW : FAULT_ABORT;
+	else if (context_in_runtime(context, in_abort + 1))
+		return "the C library detected corrupted memory";
+	return NULL;
+}
+
+static bool is_overflow(struct context *context)
+{
+	const struct mapping *there = program_mapping(&context->program, context->address);
+	uint64_t sp = regs_sp(&context->thread.regs);
+
+	return context->address + arch.red_zone + sizeof(sp) >= sp &&
+	       context->address < sp + STACK_REACH && !(there && there->prot & PROT_WRITE);
+}
+
+static void find_recursion(struct context *context)
+{
+	struct table counts = { 0 };
+
+	for (unsigned int i = 0; i < context->stack.count; i++)
+		if (++*table_slot(&counts, frame_pc(context_frame(context, i))) >= MIN_REPEATS)
+			context->recursion = i;
+	table_deinit(&counts);
+}
+
+static const char *classify_access(struct context *context, const struct insn *insn)
+{
+	/* A general protection fault has no address. */
+	if (context->code == SI_KERNEL)
+		return insn->op >= OP_CALL ? "it jumped to a bad address" : NULL;
+	if (context->signo == SIGBUS) {
+		if (context->code != BUS_ADRERR)
+			return "the hardware reported a fault in memory";
+		context->fault = FAULT_BUS;
+	} else if (context->address + ARCH_PAGE < NULL_REACH + ARCH_PAGE) {
+		context->fault = FAULT_NULL;
+	} else if (is_overflow(context)) {
+		context->fault = FAULT_STACK;
+		find_recursion(context);
+	}
+	return NULL;
+}
+
+static const char *classify_signal(struct context *context)
+{
+	const struct insn *insn = code_at(&context->program, regs_pc(&context->thread.regs));
+
+	if (context->signo == SIGABRT)
+		return classify_abort(context);
+	if (context->code <= 0)
+		return "the program sent itself the signal on purpose";
+	if (context->signo == SIGILL) {
+		/* A compiler's trap for a null pointer or a zero divisor follows a test for zero. */
+		context->fault =
+			arch.found_equal(&context->thread.regs) ? FAULT_ILLEGAL : FAULT_ABORT;
+		return insn && insn->op == OP_TRAP ? NULL : "it ran an illegal instruction";
+	}
+	if (!insn)
+		return "it jumped to a bad address";
+	if (context->signo != SIGFPE)
+		return classify_access(context, insn);
+	context->fault = FAULT_DIVIDE;
+	return NULL;
+}
+
+static bool in_allocator(struct context *context)
+{
+	for (unsigned int i = 0; i < context->first; i++)
+		if (program_role(&context->program, frame_site(context_frame(context, i))) ==
+		    MODULE_ALLOCATOR)
+			return true;
+	return find_on_top(context, allocators) >= 0;
+}
+
+static bool is_sanitized(struct context *context)
+{
+	for (unsigned int i = 0; i < context->stack.count && i <= context->first; i++) {
+		struct module *module =
+			program_module(&context->program, frame_site(context_frame(context, i)));
+
+		if (module && (module->role == MODULE_SANITIZER ||
+			       module_symbol(module, "__sanitizer_print_stack_trace") ||
+			       symbol_is_needed(module->binary, "__asan_init")))
+			return true;
+	}
+	return false;
+}
+
+const char *fault_classify(struct context *context)
+{
+	const char *refusal = classify_signal(context);
+
+	snprintf(context->message, sizeof(context->message), MESSAGE_MARK "%s",
+		 fault_phrases[context->fault]);
+	if (refusal)
+		return refusal;
+	if (context->stack.end == STACK_DAMAGED)
+		return "its stack is damaged";
+	if (context->stack.signal_frames)
+		return "it failed inside a signal handler";
+	/* A call that only ran out of stack is let finish. */
+	if (context->fault != FAULT_STACK && in_allocator(context))
+		return "it failed inside the memory allocator, so the heap may be corrupted";
+	return is_sanitized(context) ? "it runs under a sanitizer, whose report must stand" : NULL;
+}

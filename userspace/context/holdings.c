@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A scan of the whole heap would make the pause grow with it. So locks are looked for where the
+ * frames could have got them from: in their modules' globals, and in the objects that they point to.
+ */
+#include "context/holdings.h"
+
+#include <elf.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "binary/symbols.h"
+#include "code/sites.h"
+#include "context/libc.h"
+
+enum {
+	MAX_FRAMES = 32,
+	MAX_FRAME_BYTES = 512,
+	OBJECT_BYTES = 1024,
+	MAX_OBJECT_PAGES = 96,
+	MAX_GLOBALS = 2 << 20, /* of one module */
+	MAX_ANCHORS = HOLDINGS_MAX / 2,
+	MAX_STREAMS = 32,
+	SITE_BUDGET = 8000,
+	CHUNK = 32 << 10,
+	MUTEX_KINDS = 0x3f3, /* the types, robust, both protocols, shared, and elision */
+	RWLOCK_WRITE_LOCKED = 3,
+	RWLOCK_READER_SHIFT = 3,
+};
+
+struct finder {
+	struct context *context;
+	struct program *program;
+	struct table seen; /* pages of objects, and modules */
+	unsigned int object_pages, anchors;
+	uint64_t stack_low, stack_high;
+};
+
+static void add(struct finder *finder, struct holding holding)
+{
+	struct holdings *holdings = &finder->context->holdings;
+
+	for (unsigned int i = 0; i < holdings->count; i++)
+		if (holdings->all[i].word == holding.word)
+			return;
+	if (holdings->count < HOLDINGS_MAX &&
+	    program_read(finder->program, holding.word, &holding.value, sizeof(holding.value)))
+		holdings->all[holdings->count++] = holding;
+}
+
+/* @word holds the thread's id. Is it the owner field of a lock? */
+static void check_owner(struct finder *finder, uint64_t word)
+{
+	uint64_t as_mutex = word - offsetof(pthread_mutex_t, __data.__owner);
+	uint64_t as_rwlock = word - offsetof(pthread_rwlock_t, __data.__cur_writer);
+	struct __pthread_rwlock_arch_t rwlock;
+	struct __pthread_mutex_s mutex;
+
+	if (program_read(finder->program, as_mutex, &mutex, sizeof(mutex)) && mutex.__nusers &&
+	    mutex.__nusers < 1 << 16 && !(mutex.__kind & ~MUTEX_KINDS) &&
+	    (mutex.__lock == 1 || mutex.__lock == 2 ||
+	     (mutex.__lock & ~(3U << 30)) == (unsigned int)mutex.__owner) &&
+	    mutex.__count < 1 << 16 && (!mutex.__count || mutex.__kind))
+		add(finder, (struct holding){ HOLDING_OWNED, word, .lock = as_mutex,
+					      .release = "pthread_mutex_unlock" });
+	else if (program_read(finder->program, as_rwlock, &rwlock, sizeof(rwlock)) &&
+		 (rwlock.__readers & RWLOCK_WRITE_LOCKED) == RWLOCK_WRITE_LOCKED &&
+		 rwlock.__readers < 1 << 20 && (rwlock.__wrphase_futex & ~2) == 1 &&
+		 (rwlock.__writers_futex & ~2) == 1)
+		add(finder, (struct holding){ HOLDING_OWNED, word, .lock = as_rwlock,
+					      .release = "pthread_rwlock_unlock" });
+}
+
+static void check_anchor(struct finder *finder, uint64_t word, uint64_t target)
+{
+	const struct stack *stack = &finder->context->stack;
+	unsigned int frame = 0;
+
+	while (frame + 1 < stack->count && frame_sp(&stack->frames[frame + 1]) <= target)
+		frame++;
+	if (finder->anchors++ < MAX_ANCHORS)
+		add(finder, (struct holding){ HOLDING_ANCHOR, word, .frame = frame });
+}
+
+static void scan(struct finder *finder, uint64_t start, uint64_t end)
+{
+	struct incident *in = finder->context->incident;
+	uint64_t words[CHUNK / sizeof(uint64_t)], low = finder->stack_low;
+	uint64_t span = start - low < finder->stack_high - low ? 0 : finder->stack_high - low;
+	uint32_t tid = in->thread.tid;
+
+	for (uint64_t at = start & -sizeof(*words); at < end; at += CHUNK) {
+		ssize_t size = in->ops->read(in, at, words, MIN(end - at, CHUNK));
+
+		for (ssize_t i = 0; i < size / (ssize_t)sizeof(*words); i++) {
+			if ((uint32_t)words[i] == tid)
+				check_owner(finder, at + i * sizeof(*words));
+			else if (words[i] - low < span)
+				check_anchor(finder, at + i * sizeof(*words), words[i]);
+		}
+	}
+}
+
+static void scan_object(struct finder *finder, uint64_t address)
+{
+	const struct mapping *mapping = program_mapping(finder->program, address);
+
+	if (!mapping || !(mapping->prot & PROT_WRITE))
+		return;
+	for (uint64_t page = page_of(address); page < MIN(address + OBJECT_BYTES, mapping->end) &&
+					       finder->object_pages < MAX_OBJECT_PAGES;
+	     page += ARCH_PAGE) {
+		if ((*table_slot(&finder->seen, page))++)
+			continue;
+		finder->object_pages++;
+		scan(finder, page, page + ARCH_PAGE);
+	}
+}
+
+static void scan_globals(struct finder *finder, const struct module *module)
+{
+	for (unsigned int i = 0; i < module->binary->segment_count; i++) {
+		const struct segment *segment = &module->binary->segments[i];
+		uint64_t start = module->bias + segment->address;
+
+		if (segment->flags & PF_W)
+			scan(finder, start, start + MIN(segment->size, MAX_GLOBALS));
+	}
+}
+
+static void check_site(void *data, const struct site *site)
+{
+	static const char *const releases[] = { "pthread_rwlock_unlock", "pthread_spin_unlock" };
+	struct finder *finder = data;
+	uint64_t lock = site->args[0].number;
+	int32_t word;
+
+	if (!site->target || !value_is_known(site->args[0]) ||
+	    program_role(finder->program, site->target) != MODULE_LIBC ||
+	    !program_read(finder->program, lock, &word, sizeof(word)))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(releases); i++) {
+		bool taken = i ? word <= 0 : word >> RWLOCK_READER_SHIFT && !(word & 1);
+
+		if (taken && site->target == program_libc_symbol(finder->program, releases[i]))
+			add(finder, (struct holding){ HOLDING_COUNTED, lock, .lock = lock,
+						      .release = releases[i] });
+	}
+}
+
+/* These locks record no owner, so they are found by the calls that would release them. */
+static void scan_releases(struct finder *finder, const struct frame *frame,
+			  const struct module *module)
+{
+	unsigned int budget = SITE_BUDGET;
+	struct site_scan sites = {
+		finder->program, frame->regs, .scanned = &finder->seen, &budget, check_site, finder,
+	};
+
+	if (symbol_is_needed(module->binary, "pthread_rwlock_rdlock") ||
+	    symbol_is_needed(module->binary, "pthread_spin_lock"))
+		sites_scan(&sites, frame_site(frame));
+}
+
+static void scan_frame(struct finder *finder, const struct frame *frame, uint64_t end)
+{
+	const struct module *module = program_module(finder->program, frame_site(frame));
+
+	for (int i = 0; i < ARCH_REGISTERS; i++)
+		if (frame->interrupted || (arch.callee_saved | 1UL << arch.sp) & 1UL << i)
+			scan_object(finder, frame->regs[i]);
+	for (uint64_t at = frame_sp(frame); at < MIN(end, frame_sp(frame) + MAX_FRAME_BYTES);
+	     at += sizeof(at))
+		scan_object(finder, program_word(finder->program, at));
+	if (!module || module->role != MODULE_PROGRAM)
+		return;
+	if (!(*table_slot(&finder->seen, (uint64_t)module + 1))++)
+		scan_globals(finder, module);
+	scan_releases(finder, frame, module);
+}
+
+/* A stream's lock is a futex, a count, and the owner's thread pointer. */
+static void scan_streams(struct finder *finder)
+{
+	struct program *program = finder->program;
+	uint64_t self = arch.thread_pointer(&finder->context->thread.regs);
+	uint64_t stream = program_word(program, program_libc_symbol(program, "_IO_list_all"));
+
+	for (int i = 0; stream && i < MAX_STREAMS; i++) {
+		uint64_t owner = program_word(program, stream + offsetof(FILE, _lock)) + 8;
+
+		if (program_word(program, owner) == self)
+			add(finder, (struct holding){ HOLDING_OWNED, owner, .lock = stream,
+						      .release = "funlockfile" });
+		stream = program_word(program, stream + offsetof(FILE, _chain));
+	}
+}
+
+void holdings_find(struct context *context)
+{
+	const struct stack *stack = &context->stack;
+	struct finder finder = { context, &context->program };
+
+	finder.stack_low = frame_sp(&stack->frames[0]);
+	finder.stack_high = frame_sp(&stack->frames[stack->count - 1]);
+	scan_streams(&finder);
+	for (unsigned int i = 0, done = 0; i + 1 < stack->count && done < MAX_FRAMES; i++, done++) {
+		/* A recursion's frames are alike, and those that it began from are not. */
+		if (done == MAX_FRAMES / 2 && context->recursion > i)
+			i = MIN(context->recursion, stack->count - 2);
+		scan_frame(&finder, &stack->frames[i], frame_sp(&stack->frames[i + 1]));
+	}
+	table_deinit(&finder.seen);
+}

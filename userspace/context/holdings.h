@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the frames hold, and would have given back. Each holding is a word that trials read when
+ * they come to rest: if it has not changed, the thing is still held.
+ */
+#ifndef CONTEXT_HOLDINGS_H
+#define CONTEXT_HOLDINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	HOLDINGS_MAX = 64
+};
+
+enum holding_kind {
+	HOLDING_OWNED, /* a lock that names this thread as its owner */
+	HOLDING_COUNTED, /* a read or spin lock that is taken, perhaps by another thread */
+	HOLDING_ANCHOR, /* a global that points into a frame */
+};
+
+struct holding {
+	enum holding_kind kind;
+	uint64_t word; /* the address of the 32 bits to watch */
+	uint32_t value;
+	uint64_t lock; /* the argument of @release */
+	const char *release; /* a function of the C library */
+	unsigned int frame; /* that an anchor points into */
+};
+
+struct holdings {
+	struct holding all[HOLDINGS_MAX];
+	unsigned int count;
+};
+
+struct context;
+
+void holdings_find(struct context *context);
+
+#endif

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "context/libc.h"
+
+#include <unistd.h>
+
+#include "code/code.h"
+
+enum {
+	MAX_PROLOGUE = 4,
+	MAX_LINE = 64 << 10,
+	/* From glibc's libio.h. */
+	IO_UNBUFFERED = 0x0002,
+	IO_LINE_BUF = 0x0200,
+};
+
+/* __errno_location() adds a word from its GOT to the thread pointer. */
+uint64_t libc_errno_address(struct context *context)
+{
+	struct program *program = &context->program;
+	uint64_t at = program_libc_symbol(program, "__errno_location");
+	const struct insn *insn;
+
+	for (int i = 0; i < MAX_PROLOGUE && (insn = code_at(program, at)); i++, at = insn->next)
+		if (insn->op == OP_MOVE && insn->from.kind == OPERAND_MEMORY &&
+		    insn->from.reg == NO_REGISTER)
+			return arch.thread_pointer(&context->thread.regs) +
+			       program_word(program, insn->from.value);
+	return 0;
+}
+
+uint64_t libc_stream(struct context *context, int fd, FILE *stream)
+{
+	uint64_t address = program_libc_symbol(
+		&context->program, fd == STDIN_FILENO ? "_IO_2_1_stdin_" : "_IO_2_1_stdout_");
+
+	return address && program_read(&context->program, address, stream, sizeof(*stream)) ?
+		       address :
+		       0;
+}
+
+bool libc_flushes_output(struct context *context)
+{
+	FILE out;
+
+	if (!libc_stream(context, STDOUT_FILENO, &out))
+		return false;
+	return out._flags & (IO_UNBUFFERED | IO_LINE_BUF) ||
+	       (out._IO_buf_base && out._IO_write_ptr == out._IO_write_base);
+}
+
+struct read_ahead libc_read_ahead(struct context *context)
+{
+	struct read_ahead ahead = { 0 };
+	FILE in;
+	uint64_t address = libc_stream(context, STDIN_FILENO, &in);
+	char last = '\n';
+
+	if (!address || in._IO_read_ptr >= in._IO_read_end)
+		return ahead;
+	ahead.next_slot = address + offsetof(FILE, _IO_read_ptr);
+	ahead.end_slot = address + offsetof(FILE, _IO_read_end);
+	ahead.next = ahead.line_end = (uint64_t)in._IO_read_ptr;
+	if (in._IO_read_ptr > in._IO_read_base)
+		program_read(&context->program, ahead.next - 1, &last, 1);
+	while (last != '\n' && ahead.line_end < (uint64_t)in._IO_read_end &&
+	       ahead.line_end - ahead.next < MAX_LINE &&
+	       program_read(&context->program, ahead.line_end, &last, 1))
+		ahead.line_end++;
+	return ahead;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What we know of glibc's private state. Its FILE has the layout that our own has. */
+#ifndef CONTEXT_LIBC_H
+#define CONTEXT_LIBC_H
+
+#include <stdio.h>
+
+#include "context/context.h"
+
+/* Each address is 0 where the C library is not glibc, or has no symbols. */
+uint64_t libc_errno_address(struct context *context);
+/* Reads the task's stdin or stdout, by its descriptor. Returns the FILE's address. */
+uint64_t libc_stream(struct context *context, int fd, FILE *stream);
+/* Whether what the program prints leaves stdout's buffer without waiting for more. */
+bool libc_flushes_output(struct context *context);
+
+/* What stdin has read ahead. */
+struct read_ahead {
+	uint64_t next_slot, end_slot; /* in the FILE; 0 if it holds nothing */
+	uint64_t next;
+	uint64_t line_end; /* past the rest of a line that is half read, or else @next */
+};
+
+struct read_ahead libc_read_ahead(struct context *context);
+
+#endif

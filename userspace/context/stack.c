@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "context/stack.h"
+
+#include <string.h>
+
+#include "binary/cfi.h"
+#include "code/code.h"
+#include "code/epilogue.h"
+
+enum {
+	HALF = STACK_MAX_FRAMES / 2,
+	MAX_DEPTH = 8 << 20,
+	MAX_UNDESCRIBED = 1 << 16,
+	MAX_SIGNAL_FRAMES = 16,
+};
+
+enum step {
+	STEP_DONE = STACK_DAMAGED + 1, /* the others are those of enum stack_end */
+};
+
+struct unwinder {
+	struct program *program;
+	struct stack *stack;
+	unsigned int undescribed;
+	struct frame outer[HALF]; /* a ring of the last frames beyond the first HALF */
+};
+
+static bool evaluate(struct program *program, const struct place *place, const struct frame *inner,
+		     uint64_t cfa, uint64_t *value, uint64_t *slot)
+{
+	uint64_t sum = (place->base == PLACE_CFA ? cfa : inner->regs[place->base]) + place->offset;
+
+	*slot = place->kind == PLACE_MEMORY ? sum : 0;
+	*value = sum;
+	return place->kind == PLACE_VALUE ||
+	       (place->kind == PLACE_MEMORY && program_read(program, sum, value, sizeof(*value)));
+}
+
+static int step_by_rule(struct program *program, const struct cfi_rule *rule,
+			const struct frame *inner, struct frame *outer)
+{
+	uint64_t wanted =
+		rule->signal_frame ? ~0UL : arch.callee_saved | 1UL << arch.return_address;
+	uint64_t cfa, slot;
+
+	if (rule->outermost)
+		return STACK_WHOLE;
+	if (!evaluate(program, &rule->cfa, inner, 0, &cfa, &slot))
+		return STACK_DAMAGED;
+	for (int i = 0; i < ARCH_REGISTERS; i++) {
+		const struct place *place = &rule->regs[i];
+
+		if (!(wanted & 1UL << i) || i == arch.sp || place->kind == PLACE_SAME)
+			continue;
+		if (place->kind == PLACE_UNKNOWN)
+			return STACK_OPAQUE;
+		if (!evaluate(program, place, inner, cfa, &outer->regs[i], &slot))
+			return STACK_DAMAGED;
+		if (i == arch.return_address)
+			outer->pc_slot = slot;
+		else if (i == arch.fp)
+			outer->fp_slot = slot;
+	}
+	outer->regs[arch.sp] = cfa;
+	outer->interrupted = rule->signal_frame;
+	return STEP_DONE;
+}
+
+static int step_by_code(struct unwinder *unwinder, struct frame *outer)
+{
+	if (unwinder->undescribed++ == MAX_UNDESCRIBED ||
+	    !epilogue_unwind(unwinder->program, outer->regs))
+		return STACK_OPAQUE;
+	outer->pc_slot = frame_sp(outer) - sizeof(uint64_t);
+	outer->fp_slot = 0;
+	outer->interrupted = false;
+	return STEP_DONE;
+}
+
+static int step(struct unwinder *unwinder, const struct frame *inner, struct frame *outer)
+{
+	struct program *program = unwinder->program;
+	struct module *module = program_module(program, frame_site(inner));
+	const struct cfi_rule *rule =
+		module ? cfi_rule_at(module->binary, frame_site(inner) - module->bias) : NULL;
+	struct stack *stack = unwinder->stack;
+	int result;
+
+	*outer = *inner;
+	outer->depth++;
+	result = rule ? step_by_rule(program, rule, inner, outer) : step_by_code(unwinder, outer);
+	if (result != STEP_DONE)
+		return result;
+	/* A coroutine's stack begins with a null return address. */
+	if (!frame_pc(outer) && !outer->interrupted)
+		return STACK_WHOLE;
+	if (outer->interrupted) {
+		if (!stack->signal_frames++)
+			stack->signal_frame = frame_sp(inner);
+		if (stack->signal_frames > MAX_SIGNAL_FRAMES)
+			return STACK_DAMAGED;
+	} else if (frame_sp(outer) <= frame_sp(inner)) {
+		return STACK_DAMAGED;
+	}
+	if (!program_is_code(program, frame_pc(outer)))
+		return STACK_DAMAGED;
+	return outer->depth < MAX_DEPTH ? STEP_DONE : STACK_OPAQUE;
+}
+
+static struct frame *frame_at(struct unwinder *unwinder, unsigned int depth)
+{
+	return depth < HALF ? &unwinder->stack->frames[depth] : &unwinder->outer[depth % HALF];
+}
+
+void stack_unwind(struct stack *stack, struct program *program, const struct user_regs_struct *regs)
+{
+	struct unwinder unwinder;
+	struct frame next = { .interrupted = true };
+	unsigned int depth = 0;
+	int result;
+
+	unwinder.program = program;
+	unwinder.stack = stack;
+	unwinder.undescribed = stack->signal_frames = stack->signal_frame = 0;
+	for (int i = 0; i < ARCH_REGISTERS; i++)
+		next.regs[i] = arch.get(regs, i);
+	do {
+		struct frame *frame = frame_at(&unwinder, depth++);
+
+		*frame = next;
+		result = step(&unwinder, frame, &next);
+	} while (result == STEP_DONE);
+
+	stack->end = result;
+	stack->depth = depth;
+	stack->count = depth < STACK_MAX_FRAMES ? depth : STACK_MAX_FRAMES;
+	for (unsigned int i = HALF; i < stack->count; i++)
+		stack->frames[i] = *frame_at(&unwinder, depth - stack->count + i);
+}
+
+uint64_t frame_function(struct program *program, const struct frame *frame)
+{
+	struct function function;
+
+	return program_function(program, frame_site(frame), &function) ? function.start : 0;
+}
+
+void frame_restore(const struct frame *frame, struct user_regs_struct *regs)
+{
+	uint64_t restored = arch.callee_saved | 1UL << arch.sp | 1UL << arch.return_address;
+
+	for (int i = 0; i < ARCH_REGISTERS; i++)
+		if (restored & 1UL << i)
+			arch.set(regs, i, frame->regs[i]);
+}
