@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One way out: its plan, what the code says of it, and what its trial showed. */
+#ifndef STRATEGY_CANDIDATE_H
+#define STRATEGY_CANDIDATE_H
+
+#include "strategy/plan.h"
+#include "trial/outcome.h"
+
+enum {
+	CANDIDATES_MAX = 192
+};
+
+enum way {
+	WAY_PROFILE,
+	WAY_RAISER,
+	WAY_THROW,
+	WAY_JUMP,
+	WAY_RETURN,
+	WAY_REPORT, /* a return, after a call of the function that the program reports errors with */
+};
+
+/* What the callers make of a returned value. */
+struct fate {
+	bool own; /* the callee returns it too */
+	bool unused;
+	bool tested; /* a caller branches on it */
+	bool only_tested; /* and the first does nothing else with it */
+	bool gives_up; /* and then has much less ahead than it has with @rival */
+	int32_t rival;
+	/* Up to this frame, none goes on with a loop, and none takes a result for data. */
+	unsigned int clean_to;
+};
+
+struct candidate {
+	enum strategy strategy;
+	enum way way;
+	struct plan plan;
+	uint64_t subject; /* the function that is called, jumped into or returned from */
+	unsigned int handler; /* of a raise: the frame that is expected to take it */
+	const char *runtime; /* the name of a profile */
+	bool has_message;
+	bool rolls_back; /* the runtime undoes what the failed operation has written */
+	bool quits; /* the code says that this raiser ends the process */
+	struct fate fate;
+
+	struct outcome *outcome; /* NULL until it has been tried */
+	const struct outcome
+		*rival; /* of the same return with the other value, or with no report */
+	enum grade grade;
+	const char *reason;
+};
+
+struct candidates {
+	struct candidate *all[CANDIDATES_MAX];
+	unsigned int count;
+};
+
+/* Appends a copy that lasts as long as @context. Returns it, or NULL if the list is full. */
+struct candidate *candidates_add(struct candidates *list, struct context *context,
+				 const struct candidate *candidate);
+
+#endif

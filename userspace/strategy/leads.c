@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "strategy/leads.h"
+
+#include <string.h>
+
+#include "code/code.h"
+#include "code/sites.h"
+
+enum {
+	MAX_FUNCTIONS = 32,
+	MAX_CALLEES = 400,
+	/* In instructions. */
+	NEAR_BUDGET = 24000,
+	FAR_BUDGET = 40000,
+	MIN_SENTENCE = 8,
+};
+
+static const char *const allocators[] = { "__cxa_allocate_exception", NULL };
+static const char *const throwers[] = { "__cxa_throw", NULL };
+
+struct callee {
+	uint64_t address;
+	struct value first_argument;
+};
+
+struct lead_scan {
+	struct leads leads;
+	struct context *context;
+	struct table scanned, called;
+	struct callee callees[MAX_CALLEES];
+	unsigned int callee_count;
+	bool far;
+
+	/* Of the function that is being scanned. */
+	unsigned int frame, weight;
+	struct value first_argument;
+	struct lead throwing; /* a throw expression so far; it has no steps if there is none */
+	uint64_t allocator;
+	uint64_t plain_call; /* the last call, if it was passed nothing */
+};
+
+static bool same_steps(const struct lead *a, const struct lead *b)
+{
+	for (unsigned int i = 0; i < a->step_count && a->step_count == b->step_count; i++) {
+		if (a->steps[i].function != b->steps[i].function)
+			return false;
+		for (int j = 0; j < ARCH_ARGUMENTS; j++)
+			if (a->steps[i].args[j].kind != b->steps[i].args[j].kind ||
+			    a->steps[i].args[j].number != b->steps[i].args[j].number)
+				return false;
+	}
+	return a->step_count == b->step_count;
+}
+
+static void add(struct lead_scan *scan, struct lead *lead)
+{
+	struct leads *leads = &scan->leads;
+
+	for (unsigned int i = 0; i < leads->count; i++) {
+		if (same_steps(&leads->all[i], lead)) {
+			leads->all[i].votes += scan->weight;
+			return;
+		}
+	}
+	lead->votes = scan->weight;
+	lead->far = scan->far;
+	lead->frame = scan->frame;
+	/* Reporters are many, and must leave room for the rest. */
+	if (leads->count < (lead->kind == LEAD_REPORTER ? LEADS_MAX / 2 : LEADS_MAX))
+		leads->all[leads->count++] = *lead;
+}
+
+static size_t text_length(struct lead_scan *scan, struct value value)
+{
+	if (value.kind != VALUE_CONSTANT)
+		return 0;
+	/* What was translated is text, even where it is kept in writable data. */
+	return value.marked ? MIN_SENTENCE :
+			      code_text_length(&scan->context->program, value.number);
+}
+
+/*
+ * The call of a site, with our message for any text. What follows a text and is not known feeds
+ * its format, and ours needs nothing. Returns false if another argument is not known.
+ */
+static bool copy_call(struct lead_scan *scan, const struct site *site, struct lead *lead,
+		      size_t *longest)
+{
+	struct step *step = &lead->steps[lead->step_count++];
+	bool complete = true;
+	size_t length = 0;
+
+	*step = (struct step){ STEP_CALL, site->target };
+	for (int i = 0; i < ARCH_ARGUMENTS; i++) {
+		struct value value = site->args[i];
+		size_t own = text_length(scan, value);
+
+		if (!i && !value.kind && !(site->written & 1))
+			value = scan->first_argument;
+		if (own) {
+			step->args[i].kind = ARGUMENT_TEXT;
+			length = own;
+		} else if (value.kind == VALUE_RESULT && value.number == scan->allocator &&
+			   scan->allocator) {
+			step->args[i].kind = ARGUMENT_RESULT;
+		} else if (value.kind == VALUE_LOCAL && lead->kind != LEAD_REPORTER && i < 2 &&
+			   site->written & 1U << i) {
+			step->args[i].kind = ARGUMENT_STRING;
+		} else if (length && value.kind == VALUE_CONSTANT && value.number == length) {
+			step->args[i].number = strlen(scan->context->message);
+		} else if (value_is_known(value) && (site->written & 1U << i || !i) &&
+			   !(length && value.kind == VALUE_LIVE)) {
+			step->args[i].number = value.number;
+		} else {
+			complete &= length || !(site->written >> i);
+		}
+		lead->has_message |= own || step->args[i].kind == ARGUMENT_STRING;
+		*longest = own > *longest ? own : *longest;
+	}
+	return complete;
+}
+
+/* A throw is: allocate, construct, perhaps set the object's first word, and __cxa_throw. */
+static bool follow_throw(struct lead_scan *scan, const struct site *site)
+{
+	struct program *program = &scan->context->program;
+	bool in_cxx = program_role(program, site->target) == MODULE_CXX;
+	bool on_object =
+		site->args[0].kind == VALUE_RESULT && site->args[0].number == scan->allocator;
+	struct lead *lead = &scan->throwing;
+	size_t longest = 0;
+
+	if (in_cxx && program_is_named(program, site->target, allocators)) {
+		*lead = (struct lead){ LEAD_THROW, .subject = site->insn->at };
+		scan->allocator = site->target;
+		lead->step_count = copy_call(scan, site, lead, &longest);
+		return true;
+	}
+	if (!lead->step_count || !on_object || lead->step_count + 2 > PLAN_MAX_STEPS)
+		return false;
+	if (value_is_known(site->stored))
+		lead->steps[lead->step_count++] =
+			(struct step){ STEP_STORE, .args = { { ARGUMENT_RESULT },
+							     { .number = site->stored.number } } };
+	if (!copy_call(scan, site, lead, &longest)) {
+		lead->step_count = 0;
+	} else if (in_cxx && program_is_named(program, site->target, throwers)) {
+		/* An object that nothing was seen to construct would be thrown raw. */
+		if (lead->step_count > 2)
+			add(scan, lead);
+		lead->step_count = 0;
+	}
+	return true;
+}
+
+static void note_callee(struct lead_scan *scan, const struct site *site)
+{
+	struct value first = site->args[0];
+
+	if (!scan->far && scan->callee_count < MAX_CALLEES &&
+	    !(*table_slot(&scan->called, site->target))++)
+		scan->callees[scan->callee_count++] =
+			(struct callee){ site->target,
+					 first.kind == VALUE_LIVE ? first : (struct value){ 0 } };
+}
+
+static void found(void *data, const struct site *site)
+{
+	struct lead_scan *scan = data;
+	struct lead lead = { site->final ? LEAD_RAISER : LEAD_REPORTER, .subject = site->target,
+			     .after = site->insn->next };
+	uint64_t plain_call = site->after_call ? scan->plain_call : 0;
+	size_t longest = 0;
+
+	scan->plain_call = 0;
+	if (!site->target || follow_throw(scan, site) ||
+	    program_role(&scan->context->program, site->target) != MODULE_PROGRAM)
+		return;
+	/* A call with no arguments just before a raiser is its clean-up. */
+	if (site->final && plain_call)
+		lead.steps[lead.step_count++] = (struct step){ STEP_CALL, plain_call };
+	if (copy_call(scan, site, &lead, &longest) && (site->final || longest >= MIN_SENTENCE))
+		add(scan, &lead);
+	if (site->final)
+		return;
+	note_callee(scan, site);
+	scan->plain_call = site->written ? 0 : site->target;
+}
+
+static void scan_function(struct lead_scan *scan, uint64_t address, const uint64_t *live,
+			  unsigned int *budget)
+{
+	struct site_scan sites = {
+		&scan->context->program,
+		live,
+		scan->first_argument,
+		&scan->scanned,
+		budget,
+		found,
+		scan,
+	};
+
+	scan->throwing.step_count = 0;
+	sites_scan(&sites, address);
+}
+
+static void scan_frames(struct lead_scan *scan)
+{
+	struct context *context = scan->context;
+	unsigned int budget = NEAR_BUDGET;
+
+	for (unsigned int i = context->first;
+	     i < context->stack.count && scan->scanned.count < 2 * MAX_FUNCTIONS; i++) {
+		const struct frame *frame = context_frame(context, i);
+
+		scan->frame = i;
+		scan->weight = 1 + 2 * MAX_FUNCTIONS - scan->scanned.count;
+		if (!context_in_runtime(context, i) &&
+		    program_module(&context->program, frame_site(frame)))
+			scan_function(scan, frame_pc(frame) - !frame->interrupted, frame->regs,
+				      &budget);
+	}
+}
+
+static void scan_callees(struct lead_scan *scan)
+{
+	unsigned int budget = FAR_BUDGET;
+
+	scan->far = true;
+	scan->weight = 1;
+	for (unsigned int i = 0; i < scan->callee_count && budget; i++) {
+		scan->first_argument = scan->callees[i].first_argument;
+		scan_function(scan, scan->callees[i].address, NULL, &budget);
+	}
+}
+
+const struct leads *leads_of(struct context *context, bool far)
+{
+	struct lead_scan *scan = context->leads;
+
+	if (!scan) {
+		scan = context->leads = program_alloc(&context->program, sizeof(*scan));
+		scan->context = context;
+		scan_frames(scan);
+	}
+	if (far && !scan->far) {
+		for (unsigned int i = context->first; i < context->stack.count; i++)
+			*table_slot(&scan->scanned, frame_function(&context->program,
+								   context_frame(context, i))) = 1;
+		scan_callees(scan);
+	}
+	table_deinit(&scan->scanned);
+	table_deinit(&scan->called);
+	return &scan->leads;
+}

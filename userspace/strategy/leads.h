@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* How the code around the stack signals its own errors: the calls, with our message for its text. */
+#ifndef STRATEGY_LEADS_H
+#define STRATEGY_LEADS_H
+
+#include "strategy/plan.h"
+
+enum {
+	LEADS_MAX = 256
+};
+
+enum lead_kind {
+	LEAD_RAISER, /* a function that never returns */
+	LEAD_THROW, /* a C++ throw expression */
+	LEAD_REPORTER, /* a function that takes a message and returns */
+};
+
+struct lead {
+	enum lead_kind kind;
+	struct step steps[PLAN_MAX_STEPS];
+	unsigned int step_count;
+	uint64_t subject;
+	bool has_message;
+	bool far; /* it was found only in a callee */
+	unsigned int frame; /* the innermost whose function has it */
+	unsigned int votes; /* its sites, with more weight for those in the inner frames */
+	uint64_t after; /* where one of its sites goes on */
+};
+
+struct leads {
+	struct lead all[LEADS_MAX];
+	unsigned int count;
+};
+
+/*
+ * Those in the functions on the stack, and with @far those in the functions that they call too.
+ * Each scan is made once for a context.
+ */
+const struct leads *leads_of(struct context *context, bool far);
+
+#endif

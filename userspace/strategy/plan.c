@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Each step of a plan returns into the C library's signal trampoline, above which lies a signal
+ * frame with the registers of the next. So a patch needs no code of its own:
+ *
+ *     text, floating-point controls
+ *     frame: the registers after the last step        <- an unwinder passes through this one
+ *     trampoline                                      <- the last step's return address
+ *     ...
+ *     frame: the registers of the second step
+ *     [store gadget, address]... trampoline           <- the first step's stack pointer
+ */
+#include "strategy/plan.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "context/libc.h"
+#include "strategy/loan.h"
+
+enum {
+	MAX_RELEASES = 8,
+	MAX_STEPS = PLAN_MAX_STEPS + MAX_RELEASES + 2,
+	CHAIN_SIZE = PATCH_MAX_BYTES - 64,
+	WORD = sizeof(uint64_t),
+	CALL_ALIGN = 16,
+	FPREGS_ALIGN = 64,
+};
+
+static const int errnos[FAULT_COUNT] = {
+	[FAULT_NULL] = EFAULT,	[FAULT_DIVIDE] = EDOM,	  [FAULT_BUS] = EIO,
+	[FAULT_STACK] = ENOMEM, [FAULT_ASSERT] = EINVAL,  [FAULT_THROW] = EINVAL,
+	[FAULT_WILD] = EFAULT,	[FAULT_ILLEGAL] = EINVAL, [FAULT_ABORT] = EINVAL,
+};
+
+/* It is built downwards from @top, the last step first. */
+struct chain {
+	struct context *context;
+	uint64_t top, at;
+	unsigned char bytes[CHAIN_SIZE];
+	bool failed;
+	uint64_t text, string, fpregs;
+	struct step steps[MAX_STEPS];
+	uint64_t frames[MAX_STEPS]; /* of each step's registers */
+	unsigned int count, first_planned;
+};
+
+static uint64_t push(struct chain *chain, const void *bytes, size_t size)
+{
+	chain->failed |= chain->top - chain->at + size > CHAIN_SIZE;
+	if (chain->failed)
+		return 0;
+	chain->at -= size;
+	memcpy(chain->bytes + CHAIN_SIZE - (chain->top - chain->at), bytes, size);
+	return chain->at;
+}
+
+static void push_word(struct chain *chain, uint64_t word)
+{
+	push(chain, &word, WORD);
+}
+
+static void align(struct chain *chain, size_t size, size_t alignment)
+{
+	static const char zeroes[FPREGS_ALIGN];
+
+	push(chain, zeroes, (chain->at - size) % alignment);
+}
+
+static uint64_t gadget(struct chain *chain, enum gadget which)
+{
+	uint64_t address = program_gadget(&chain->context->program, which);
+
+	chain->failed |= !address;
+	return address;
+}
+
+static void push_data(struct chain *chain, const struct plan *plan)
+{
+	const char *text = *plan->text ? plan->text : chain->context->message;
+	struct thread thread = chain->context->thread;
+	size_t length = strlen(text);
+
+	chain->text = push(chain, text, length + 1);
+	align(chain, 0, WORD);
+	/* libstdc++'s string is its data, its length, and its capacity in 16 bytes. */
+	chain->string = push(chain, (uint64_t[]){ chain->text, length, length, 0 }, 4 * WORD);
+	if (arch.fpregs_controls(thread.fpregs)) {
+		align(chain, arch.fpregs_size, FPREGS_ALIGN);
+		chain->fpregs = push(chain, thread.fpregs, arch.fpregs_size);
+	}
+}
+
+/* Leaves the chain's end at a return address that leads to @regs. Returns the frame's address. */
+static uint64_t push_frame(struct chain *chain, const struct user_regs_struct *regs)
+{
+	unsigned char frame[CHAIN_SIZE / 2];
+	uint64_t address;
+
+	arch.sigframe_build(frame, regs, chain->context->thread.blocked, chain->fpregs);
+	align(chain, arch.sigframe_size, CALL_ALIGN);
+	address = push(chain, frame, arch.sigframe_size);
+	push_word(chain, gadget(chain, GADGET_SIGRETURN));
+	return address;
+}
+
+static int register_of(const struct step *step, int argument)
+{
+	if (step->kind == STEP_STORE)
+		return argument ? arch.result : arch.store_register;
+	return arch.arguments[argument];
+}
+
+/* Has the result of step @index stored into the frames of the later steps that take it. */
+static void push_stores(struct chain *chain, unsigned int index, struct user_regs_struct *regs)
+{
+	uint64_t address = 0;
+
+	for (unsigned int later = index + 1; later < chain->count; later++) {
+		const struct step *step = &chain->steps[later];
+
+		for (int i = 0; i < ARCH_ARGUMENTS; i++) {
+			if (step->args[i].kind != ARGUMENT_RESULT ||
+			    step->args[i].number + chain->first_planned != index)
+				continue;
+			push_word(chain, address);
+			push_word(chain, gadget(chain, GADGET_STORE));
+			address = chain->frames[later] + arch.sigframe_offset(register_of(step, i));
+		}
+	}
+	if (address)
+		arch.set(regs, arch.store_register, address);
+}
+
+static void enter_step(struct chain *chain, unsigned int index, struct user_regs_struct *regs)
+{
+	const struct step *step = &chain->steps[index];
+	uint64_t pc = step->function;
+
+	*regs = chain->context->thread.regs;
+	arch.settle(regs);
+	arch.set(regs, arch.result, step->kind == STEP_SYSCALL ? step->function : 0);
+	push_stores(chain, index, regs);
+	for (int i = 0; i < (step->kind == STEP_STORE ? 2 : ARCH_ARGUMENTS); i++) {
+		const struct argument *argument = &step->args[i];
+		uint64_t values[] = { argument->number, chain->text, chain->string, 0 };
+
+		arch.set(regs, register_of(step, i), values[argument->kind]);
+	}
+	if (step->kind == STEP_SYSCALL) {
+		pc = gadget(chain, GADGET_SYSCALL);
+	} else if (step->kind == STEP_STORE) {
+		pc = gadget(chain, GADGET_STORE);
+		push_word(chain, 0);
+	}
+	chain->failed |= !pc;
+	arch.set(regs, arch.return_address, pc);
+	arch.set(regs, arch.sp, chain->at);
+}
+
+static void add_step(struct chain *chain, enum step_kind kind, uint64_t function, uint64_t a,
+		     uint64_t b, uint64_t c)
+{
+	chain->failed |= chain->count == MAX_STEPS - PLAN_MAX_STEPS;
+	if (!chain->failed)
+		chain->steps[chain->count++] = (struct step){
+			kind, function, { { .number = a }, { .number = b }, { .number = c } }
+		};
+}
+
+static void list_steps(struct chain *chain, const struct plan *plan, const struct loan *loan)
+{
+	struct context *context = chain->context;
+
+	if (loan->guard.size)
+		add_step(chain, STEP_SYSCALL, SYS_mprotect, loan->guard.address, loan->guard.size,
+			 0);
+	if (plan->hangs_up)
+		add_step(chain, STEP_SYSCALL, SYS_shutdown, plan->client, SHUT_RDWR, 0);
+	for (unsigned int i = 0; i < context->holdings.count; i++) {
+		const struct holding *holding = &context->holdings.all[i];
+
+		if (plan->releases & 1UL << i)
+			add_step(chain, STEP_CALL,
+				 program_libc_symbol(&context->program, holding->release),
+				 holding->lock, 0, 0);
+	}
+	chain->first_planned = chain->count;
+	for (unsigned int i = 0; i < plan->step_count; i++)
+		chain->steps[chain->count++] = plan->steps[i];
+}
+
+static struct user_regs_struct final_regs(struct context *context, const struct plan *plan)
+{
+	const struct frame *frame = context_frame(context, plan->frame);
+	struct user_regs_struct regs = context->thread.regs;
+
+	arch.settle(&regs);
+	frame_restore(frame, &regs);
+	if (plan->raises) {
+		/* An unwinder takes a signal frame's pc as it stands, so it must be in the call. */
+		arch.set(&regs, arch.return_address, frame_site(frame));
+		return regs;
+	}
+	for (int i = 0; i < ARCH_REGISTERS; i++)
+		if (arch.other_results & 1UL << i)
+			arch.set(&regs, i, 0);
+	arch.set(&regs, arch.result, plan->value);
+	return regs;
+}
+
+static void add_write(struct patch *patch, uint64_t address, const void *bytes, size_t size)
+{
+	unsigned char *end = patch->bytes;
+
+	for (unsigned int i = 0; i < patch->write_count; i++)
+		end += patch->writes[i].size;
+	patch->writes[patch->write_count++] = (struct patch_write){ address, size };
+	memcpy(end, bytes, size);
+}
+
+/*
+ * The runtime may hold a lock that records no owner, so its call is let finish. It then returns
+ * to a pivot, with a frame pointer that leads to the chain.
+ */
+static void finish_runtime_call(struct chain *chain, struct patch *patch)
+{
+	const struct frame *caller = context_frame(chain->context, chain->context->first);
+	uint64_t pivot = gadget(chain, GADGET_PIVOT), entry;
+
+	chain->frames[0] = push_frame(chain, &patch->regs);
+	push_word(chain, 0);
+	entry = chain->at;
+	patch->regs = chain->context->thread.regs;
+	add_write(patch, caller->pc_slot, &pivot, WORD);
+	if (caller->fp_slot)
+		add_write(patch, caller->fp_slot, &entry, WORD);
+	else
+		arch.set(&patch->regs, arch.fp, entry);
+}
+
+static void write_globals(struct context *context, const struct plan *plan, struct patch *patch)
+{
+	uint64_t errno_address = plan->raises ? 0 : libc_errno_address(context);
+
+	/* A stale EINTR or EAGAIN would have the caller try again. */
+	if (program_is_data(&context->program, errno_address))
+		add_write(patch, errno_address, &errnos[context->fault], sizeof(*errnos));
+	if (plan->skips_line) {
+		struct read_ahead ahead = libc_read_ahead(context);
+
+		add_write(patch, ahead.next_slot, &ahead.line_end, WORD);
+	}
+}
+
+bool plan_lower(struct context *context, const struct plan *plan, struct patch *patch)
+{
+	bool finishes = context->fault == FAULT_STACK && context->first;
+	struct chain chain = { context };
+	struct loan loan = { .top = regs_sp(&context->thread.regs) - arch.red_zone };
+
+	if (context->fault == FAULT_STACK && !loan_find(context, finishes, &loan))
+		return false;
+	patch->loan_count = patch->write_count = 0;
+	if (loan.stack.size)
+		patch->loans[patch->loan_count++] = loan.stack;
+	if (loan.guard.size)
+		patch->loans[patch->loan_count++] = loan.guard;
+	patch->blocked = context->thread.blocked;
+	patch->regs = final_regs(context, plan);
+	write_globals(context, plan, patch);
+
+	chain.top = chain.at = loan.top & -CALL_ALIGN;
+	list_steps(&chain, plan, &loan);
+	if (!chain.count && !finishes)
+		return !chain.failed;
+	push_data(&chain, plan);
+	for (unsigned int i = chain.count; i--;) {
+		uint64_t frame = push_frame(&chain, &patch->regs);
+
+		if (i + 1 < chain.count)
+			chain.frames[i + 1] = frame;
+		enter_step(&chain, i, &patch->regs);
+	}
+	if (finishes)
+		finish_runtime_call(&chain, patch);
+	add_write(patch, chain.at, chain.bytes + CHAIN_SIZE - (chain.top - chain.at),
+		  chain.top - chain.at);
+	return !chain.failed;
+}

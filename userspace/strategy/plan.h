@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A way out in the terms that strategies think in: some calls, and then a raise or a return. */
+#ifndef STRATEGY_PLAN_H
+#define STRATEGY_PLAN_H
+
+#include "context/context.h"
+
+enum {
+	PLAN_MAX_STEPS = 5,
+	PLAN_MAX_TEXT = 160,
+};
+
+enum argument_kind {
+	ARGUMENT_NUMBER,
+	ARGUMENT_TEXT, /* the plan's text, as a C string */
+	ARGUMENT_STRING, /* the same, as a std::string */
+	ARGUMENT_RESULT, /* of the earlier step @number */
+};
+
+struct argument {
+	enum argument_kind kind;
+	uint64_t number;
+};
+
+enum step_kind {
+	STEP_CALL,
+	STEP_SYSCALL, /* @function is its number, and it takes at most three arguments */
+	STEP_STORE, /* of the second argument at the first */
+};
+
+struct step {
+	enum step_kind kind;
+	uint64_t function;
+	struct argument args[ARCH_ARGUMENTS];
+};
+
+struct plan {
+	struct step steps[PLAN_MAX_STEPS];
+	unsigned int step_count;
+	char text[PLAN_MAX_TEXT]; /* empty for the context's message */
+
+	/*
+	 * With @raises, the last step never returns, and to an unwinder it was called from @frame.
+	 * Otherwise @frame's callee is made to return @value. Either way the steps run on top of
+	 * the whole stack, so whatever they follow into its frames is still there.
+	 */
+	bool raises;
+	unsigned int frame;
+	int64_t value;
+
+	uint64_t releases; /* a mask of the context's holdings */
+	bool hangs_up; /* on @client, before all else */
+	int client;
+	bool skips_line; /* the rest of the line that stdin is in */
+};
+
+/* Returns false if the task lacks something that the patch would need. */
+bool plan_lower(struct context *context, const struct plan *plan, struct patch *patch);
+
+#endif

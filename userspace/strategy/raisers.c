@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Error transformation: the fault becomes an error that the program raises by its own means. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "code/exits.h"
+#include "code/flow.h"
+#include "strategy/leads.h"
+#include "strategy/strategy.h"
+
+enum {
+	MAX_REPORTERS = 3,
+	MAX_ERROR_PATH = 120, /* of struct flow's reach, from a report to the function's end */
+};
+
+/* Between them they reach a handler of any standard type that carries a message. */
+static const char *const standard_throwers[] = {
+	"_ZSt21__throw_runtime_errorPKc",
+	"_ZSt24__throw_invalid_argumentPKc",
+	"_ZSt20__throw_out_of_rangePKc",
+};
+
+static enum landing landing_of(struct context *context, unsigned int index)
+{
+	const struct frame *frame = context_frame(context, index);
+	struct module *module = program_module(&context->program, frame_site(frame));
+	struct function function;
+
+	if (!module || !function_find(module->binary, frame_site(frame) - module->bias, &function))
+		return LANDING_NONE;
+	/* A landing pad expects the state at a call, and a fault can be anywhere. */
+	if (frame->interrupted && function.exceptions)
+		return LANDING_TERMINATE;
+	return function_landing(module->binary, &function, frame_site(frame) - module->bias);
+}
+
+/*
+ * Returns one more than the first frame with a handler, or 0. *@from is the nearest frame from
+ * which a throw gets that far.
+ */
+static unsigned int find_handler(struct context *context, unsigned int *from)
+{
+	*from = context->first;
+	for (unsigned int i = context->first; i + 1 < context->stack.count; i++) {
+		enum landing landing = landing_of(context, i);
+
+		if (landing == LANDING_CATCH)
+			return i + 1;
+		if (landing == LANDING_TERMINATE)
+			*from = i + 1;
+	}
+	return 0;
+}
+
+unsigned int strategy_raise_frame(struct context *context)
+{
+	unsigned int from;
+
+	return find_handler(context, &from) ? from : context->first;
+}
+
+static struct candidate from_lead(const struct lead *lead, enum strategy strategy, enum way way)
+{
+	struct candidate candidate = { strategy, way, .subject = lead->subject,
+				       .has_message = lead->has_message };
+
+	memcpy(candidate.plan.steps, lead->steps, sizeof(lead->steps));
+	candidate.plan.step_count = lead->step_count;
+	return candidate;
+}
+
+static int by_promise(const void *left, const void *right)
+{
+	const struct lead *a = *(const struct lead *const *)left;
+	const struct lead *b = *(const struct lead *const *)right;
+
+	if (a->kind == LEAD_RAISER && b->kind == LEAD_RAISER && !a->has_message &&
+	    !b->has_message && a->step_count != b->step_count)
+		return (int)b->step_count - (int)a->step_count;
+	return b->has_message - a->has_message	   ?:
+		       (int)a->kind - (int)b->kind ?:
+						     (int)b->votes - (int)a->votes;
+}
+
+static unsigned int sort_leads(const struct leads *leads, const struct lead **sorted)
+{
+	for (unsigned int i = 0; i < leads->count; i++)
+		sorted[i] = &leads->all[i];
+	qsort(sorted, leads->count, sizeof(*sorted), by_promise);
+	return leads->count;
+}
+
+static void add_raisers(struct context *context, bool far, struct candidates *list)
+{
+	const struct lead *sorted[LEADS_MAX];
+	unsigned int count = sort_leads(leads_of(context, far), sorted), from;
+	unsigned int catches = find_handler(context, &from);
+
+	/* Those that are seen to jump come first. The others may do so through an interpreter. */
+	for (unsigned int i = 0; i < 2 * count; i++) {
+		const struct lead *lead = sorted[i % count];
+		bool throws = lead->kind == LEAD_THROW;
+		unsigned int exits;
+		struct candidate candidate;
+
+		if (lead->far != far || lead->kind == LEAD_REPORTER || (throws && !catches))
+			continue;
+		exits = throws ? EXIT_JUMPS : exits_of(&context->program, lead->subject);
+		if (!(exits & EXIT_JUMPS) != (i >= count))
+			continue;
+		candidate = from_lead(lead, throws ? STRATEGY_FTET : STRATEGY_SBET,
+				      throws ? WAY_THROW : WAY_RAISER);
+		candidate.plan.raises = true;
+		candidate.plan.frame = catches ? from : context->first;
+		candidate.handler = throws ? catches - 1 : lead->frame + 1;
+		candidate.quits = exits & EXIT_QUITS && !(exits & EXIT_JUMPS);
+		candidates_add(list, context, &candidate);
+	}
+}
+
+static void add_standard_throws(struct context *context, struct candidates *list)
+{
+	struct candidate candidate = { STRATEGY_FTET, WAY_THROW, .has_message = true };
+	struct plan *plan = &candidate.plan;
+
+	candidate.handler = find_handler(context, &plan->frame);
+	if (!candidate.handler--)
+		return;
+	plan->raises = true;
+	plan->step_count = 1;
+	plan->steps->args->kind = ARGUMENT_TEXT;
+	for (size_t i = 0; i < ARRAY_SIZE(standard_throwers); i++) {
+		candidate.subject = program_symbol(&context->program, standard_throwers[i]);
+		plan->steps->function = candidate.subject;
+		if (candidate.subject)
+			candidates_add(list, context, &candidate);
+	}
+}
+
+void strategy_near_raisers(struct context *context, struct candidates *list)
+{
+	add_standard_throws(context, list);
+	add_raisers(context, false, list);
+}
+
+void strategy_far_raisers(struct context *context, struct candidates *list)
+{
+	add_raisers(context, true, list);
+}
+
+/* Of the functions that take a sentence, a reporter is one after which its caller gives up. */
+void strategy_reporters(struct context *context, struct candidates *list)
+{
+	const struct lead *sorted[LEADS_MAX];
+	unsigned int count = sort_leads(leads_of(context, true), sorted);
+	struct table taken = { 0 };
+
+	for (unsigned int i = 0; i < count && list->count < MAX_REPORTERS; i++) {
+		const struct lead *lead = sorted[i];
+		struct candidate candidate = from_lead(lead, STRATEGY_SBET, WAY_REPORT);
+		struct flow after;
+
+		if (lead->kind != LEAD_REPORTER || table_get(&taken, lead->subject))
+			continue;
+		after = flow_after(&context->program, lead->after, -1, constant(0));
+		if (after.loops || !after.returns || after.reach > MAX_ERROR_PATH)
+			continue;
+		*table_slot(&taken, lead->subject) = 1;
+		candidates_add(list, context, &candidate);
+	}
+	table_deinit(&taken);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Each strategy adds its candidates to a list, the most promising first. */
+#ifndef STRATEGY_STRATEGY_H
+#define STRATEGY_STRATEGY_H
+
+#include "strategy/candidate.h"
+
+typedef void strategy_fn(struct context *context, struct candidates *list);
+
+/* The ways that the profiles of the runtimes on the stack describe. */
+strategy_fn strategy_profiles;
+/* SBET, and FTET into C++ handlers: what the stack's own functions raise and throw. */
+strategy_fn strategy_near_raisers;
+/* The same, from the functions that those call. */
+strategy_fn strategy_far_raisers;
+/* FTET into live jmp_bufs. */
+strategy_fn strategy_jumps;
+
+/* Early returns into one frame, the failure values first. */
+void strategy_returns(struct context *context, unsigned int frame, struct candidates *list);
+/* Adds a return of @value into @frame, whatever the code says of it. */
+struct candidate *strategy_return(struct context *context, unsigned int frame, int32_t value,
+				  struct candidates *list);
+/* Whether @frame's callee is a function that can be returned from. */
+bool strategy_can_return(struct context *context, unsigned int frame);
+/* Plans that only call a function by which the program reports errors, to go before a return. */
+strategy_fn strategy_reporters;
+
+/* The frame from which a raiser must seem to be called, for a C++ throw to get through. */
+unsigned int strategy_raise_frame(struct context *context);
+/* Why a profile forbids any recovery here, or NULL. */
+const char *strategy_refusal(struct context *context);
+
+#endif
