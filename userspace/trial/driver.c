@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trial/driver.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "process/tracee.h"
+#include "trial/counter.h"
+#include "trial/evidence.h"
+
+enum {
+	TICK_US = 1000,
+	MAX_CALLS = 20000,
+	TURNS_IN_BUDGET = 16,
+};
+
+static uint64_t read_clock(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000UL + now.tv_nsec;
+}
+
+uint64_t monotonic_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+bool trials_are_late(const struct trials *trials)
+{
+	return trials->error || monotonic_ns() >= trials->deadline_ns;
+}
+
+static void on_tick(int signal)
+{
+}
+
+static void set_ticks(long period_us)
+{
+	struct itimerval timer = { { 0, period_us }, { 0, period_us } };
+
+	setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+bool driver_init(struct driver *driver, struct trials *trials, struct outcome *outcome)
+{
+	struct sandbox *sandbox = &driver->sandbox;
+
+	*driver = (struct driver){ .trials = trials, .counter = -1 };
+	*outcome = (struct outcome){ .waits_on = -1 };
+	sandbox->context = sandbox->files.context = trials->context;
+	sandbox->outcome = outcome;
+	strands_init(sandbox);
+	trials->error = instance_init(&sandbox->instance, trials->context);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_tick }, &driver->old_alarm);
+	if (trials->error)
+		return false;
+
+	tracee_set_mask(sandbox->instance.pid, trials->context->thread.blocked);
+	clock_getcpuclockid(sandbox->instance.pid, &driver->clock);
+	driver->began_ns = read_clock(driver->clock);
+	driver->counter = counter_start(trials->hooks, sandbox->instance.pid, trials->max_steps);
+	if (driver->counter >= 0 || trials->max_steps)
+		trials->counter = driver->counter >= 0 ? COUNTER_PERF : COUNTER_STEPS;
+	evidence_begin(sandbox);
+	set_ticks(TICK_US);
+	return true;
+}
+
+void driver_deinit(struct driver *driver)
+{
+	struct sandbox *sandbox = &driver->sandbox;
+
+	set_ticks(0);
+	sigaction(SIGALRM, &driver->old_alarm, NULL);
+	if (!driver->trials->error)
+		evidence_finish(sandbox);
+	if (driver->counter >= 0)
+		close(driver->counter);
+	strands_deinit(&sandbox->strands);
+	files_deinit(&sandbox->files);
+	instance_deinit(&sandbox->instance);
+}
+
+/* The budget is CPU time, so that a loaded machine does not change what a trial shows. */
+static bool is_spent(struct driver *driver)
+{
+	return trials_are_late(driver->trials) ||
+	       read_clock(driver->clock) - driver->began_ns > driver->trials->budget_ns;
+}
+
+static bool turn_is_over(struct driver *driver)
+{
+	uint64_t now = read_clock(driver->clock);
+
+	if (strands_in_faulter(&driver->sandbox.strands))
+		return false;
+	driver->turn_began_ns = driver->turn_began_ns ?: now;
+	return now - driver->turn_began_ns > driver->trials->budget_ns / TURNS_IN_BUDGET / 4;
+}
+
+/* An overflow may come late, but what the instance did beyond the limit then does not count. */
+static void count(struct driver *driver)
+{
+	struct outcome *outcome = driver->sandbox.outcome;
+	uint64_t limit = driver->trials->max_steps;
+
+	if (driver->counter >= 0 && !counter_read(driver->counter, &outcome->steps) && limit)
+		sandbox_end(&driver->sandbox, ENDING_UNMODELLED, 0);
+	else if (driver->counter < 0 && limit)
+		outcome->steps++;
+	if (limit && outcome->steps >= limit) {
+		outcome->steps = limit;
+		sandbox_end(&driver->sandbox, ENDING_TIMEOUT, 0);
+	}
+}
+
+static struct stop await(struct driver *driver)
+{
+	struct instance *instance = &driver->sandbox.instance;
+	struct stop stop;
+
+	while ((stop = instance_wait(instance)).kind == STOP_TICK) {
+		if (!driver->stopping && (is_spent(driver) || turn_is_over(driver))) {
+			driver->stopping = true;
+			instance_signal(instance, SIGSTOP);
+		} else if (trials_are_late(driver->trials)) {
+			/* It may be asleep in the kernel, on a page that never comes. */
+			instance->gone = true;
+		}
+	}
+	return stop;
+}
+
+static bool is_fault(const siginfo_t *info)
+{
+	const unsigned int faults =
+		BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGILL) | BIT(SIGTRAP);
+
+	if (info->si_signo == SIGABRT)
+		return info->si_code == SI_TKILL;
+	return info->si_signo < 32 && faults >> info->si_signo & 1 && info->si_code > 0;
+}
+
+static void on_stopped(struct driver *driver)
+{
+	driver->stopping = false;
+	if (is_spent(driver)) {
+		sandbox_end(&driver->sandbox, ENDING_TIMEOUT, 0);
+	} else if (turn_is_over(driver)) {
+		driver->turn_began_ns = 0;
+		strands_preempt(&driver->sandbox);
+	}
+}
+
+/* Signals from outside, such as a terminal's, are for the task and not for its clone. */
+static bool concerns_trial(struct driver *driver, const struct stop *stop, bool step)
+{
+	const siginfo_t *info = &stop->info;
+
+	if (stop->kind == STOP_SYSCALL)
+		return true;
+	if (info->si_signo == SIGSTOP)
+		on_stopped(driver);
+	if (info->si_signo == SIGTRAP && info->si_code != SI_KERNEL)
+		return step;
+	return is_fault(info) &&
+	       !(info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR &&
+		 instance_unshare(&driver->sandbox.instance, (uint64_t)info->si_addr));
+}
+
+struct stop driver_run(struct driver *driver, bool step, int signal)
+{
+	struct sandbox *sandbox = &driver->sandbox;
+	bool counts_steps = driver->trials->max_steps && driver->counter < 0;
+
+	for (; !driver_ended(driver); signal = 0) {
+		struct stop stop;
+
+		instance_resume(&sandbox->instance, step || counts_steps, signal);
+		stop = await(driver);
+		if (stop.kind == STOP_GONE)
+			sandbox_end(sandbox, ENDING_FAULTS, SIGKILL);
+		count(driver);
+		if (counts_steps && trials_are_late(driver->trials))
+			sandbox_end(sandbox, ENDING_TIMEOUT, 0);
+		if (!driver_ended(driver) && concerns_trial(driver, &stop, step))
+			return stop;
+	}
+	return (struct stop){ STOP_GONE };
+}
+
+void driver_handle(struct driver *driver, const struct stop *stop)
+{
+	struct sandbox *sandbox = &driver->sandbox;
+	struct outcome *outcome = sandbox->outcome;
+
+	if (stop->kind == STOP_GONE)
+		return;
+	if (stop->kind == STOP_SIGNAL)
+		sandbox_end(sandbox, ENDING_FAULTS, stop->info.si_signo);
+	else if (++outcome->calls > MAX_CALLS || (outcome->calls % 32 == 0 && is_spent(driver)))
+		sandbox_end(sandbox, ENDING_TIMEOUT, 0);
+	else
+		strands_syscall(sandbox);
+	outcome->same_fault =
+		outcome->ending == ENDING_FAULTS && outcome->status == sandbox->context->signo &&
+		regs_pc(&sandbox->instance.regs) == regs_pc(&sandbox->context->thread.regs);
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trial/evidence.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "context/libc.h"
+#include "process/tracee.h"
+
+enum {
+	MAX_BUFFERED = 64 << 10
+};
+
+void evidence_begin(struct sandbox *sandbox)
+{
+	FILE out;
+
+	if (libc_stream(sandbox->context, STDOUT_FILENO, &out) &&
+	    out._IO_write_ptr > out._IO_write_base)
+		sandbox->stale = out._IO_write_ptr - out._IO_write_base;
+}
+
+static bool has_message(struct sandbox *sandbox, const char *bytes, size_t size)
+{
+	const char *message = sandbox->context->message;
+
+	/* Some programs capitalise an error's first letter. */
+	return memmem(bytes, size, message + 1, strlen(message) - 1);
+}
+
+static void append(struct text *text, const char *bytes, size_t size, size_t total)
+{
+	if (text->size < sizeof(text->bytes))
+		memcpy(text->bytes + text->size, bytes,
+		       MIN(size, sizeof(text->bytes) - text->size));
+	text->size += total;
+}
+
+/* What stdout held at the fault was printed before it. */
+static void show(struct sandbox *sandbox, const char *bytes, size_t size, size_t total)
+{
+	size_t stale = MIN(sandbox->stale, size);
+
+	sandbox->stale -= stale;
+	sandbox->outcome->told |= has_message(sandbox, bytes + stale, size - stale);
+	append(&sandbox->outcome->shown, bytes + stale, size - stale, total - stale);
+}
+
+/* A line of a log is text that tells the time of day. A journal's records are data. */
+static bool is_log_line(const char *bytes, size_t size)
+{
+	static const char form[] = "00:00:00";
+	size_t matched = 0;
+	bool timed = false;
+
+	for (size_t i = 0; i < size; i++) {
+		char c = isdigit((unsigned char)bytes[i]) ? '0' : bytes[i];
+
+		if (!c || c == '\r')
+			return false;
+		if (c == form[matched])
+			matched++;
+		else if (c != '0' || matched != 2)
+			matched = c == '0';
+		timed |= matched == strlen(form);
+		matched %= strlen(form);
+	}
+	return timed && bytes[size - 1] == '\n';
+}
+
+static bool is_log(struct sandbox *sandbox, struct file *file, const char *bytes, size_t size)
+{
+	if (file->kind == DESCRIPTOR_SYSLOG || (file->origin && file->origin->log) ||
+	    file_same(file, files_get(&sandbox->files, STDERR_FILENO)))
+		return true;
+	return (file->kind == DESCRIPTOR_FILE || file->kind == DESCRIPTOR_PIPE) &&
+	       (file->flags & O_ACCMODE) == O_WRONLY && is_log_line(bytes, size);
+}
+
+static struct peer *peer_of(struct outcome *outcome, const struct file *file)
+{
+	int fd = file->origin ? file->origin->number : -1;
+	struct peer *peer = (struct peer *)outcome_peer(outcome, fd);
+
+	if (peer)
+		return peer;
+	outcome->crowded |= outcome->peer_count == OUTCOME_MAX_PEERS;
+	outcome->peer_count -= outcome->crowded;
+	peer = &outcome->peers[outcome->peer_count++];
+	*peer = (struct peer){ fd, file->kind == DESCRIPTOR_ACCEPTED };
+	return peer;
+}
+
+static void send_to_peer(struct sandbox *sandbox, struct file *file, const char *bytes, size_t size,
+			 size_t total)
+{
+	struct peer *peer = peer_of(sandbox->outcome, file);
+
+	peer->size += total;
+	for (size_t i = 0; i < size; i++)
+		peer->digest = hash_mix(peer->digest, bytes[i]);
+	sandbox->outcome->told_client |=
+		file->kind != DESCRIPTOR_PIPE && has_message(sandbox, bytes, size);
+}
+
+void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const char *bytes,
+		      size_t size, size_t total)
+{
+	struct outcome *outcome = sandbox->outcome;
+	bool terminal = file->kind == DESCRIPTOR_TERMINAL &&
+			!descriptors_serve(&sandbox->context->descriptors);
+
+	if (fd == STDOUT_FILENO || (terminal && fd != STDERR_FILENO)) {
+		show(sandbox, bytes, size, total);
+		return;
+	}
+	outcome->told |= has_message(sandbox, bytes, size);
+	if (fd == STDERR_FILENO)
+		append(&outcome->errors, bytes, size, total);
+	else if (file->kind != DESCRIPTOR_NULL &&
+		 file_same(file, files_get(&sandbox->files, STDOUT_FILENO)) &&
+		 !file_same(file, files_get(&sandbox->files, STDERR_FILENO)))
+		show(sandbox, bytes, size, total);
+	else if (file->kind == DESCRIPTOR_NULL || is_log(sandbox, file, bytes, size))
+		outcome->logged += total;
+	else if (file->kind == DESCRIPTOR_FILE)
+		outcome->stored += total;
+	else
+		send_to_peer(sandbox, file, bytes, size, total);
+}
+
+void evidence_closed(struct sandbox *sandbox, struct file *file)
+{
+	if (file->kind == DESCRIPTOR_ACCEPTED)
+		peer_of(sandbox->outcome, file)->closed = true;
+}
+
+static size_t read_buffered(struct sandbox *sandbox, char *bytes)
+{
+	FILE out;
+	uint64_t address = libc_stream(sandbox->context, STDOUT_FILENO, &out);
+	size_t size;
+
+	if (!address || !instance_read(&sandbox->instance, address, &out, sizeof(out)) ||
+	    out._IO_write_ptr <= out._IO_write_base)
+		return 0;
+	size = MIN(out._IO_write_ptr - out._IO_write_base, MAX_BUFFERED);
+	return instance_read(&sandbox->instance, (uint64_t)out._IO_write_base, bytes, size) ? size :
+											      0;
+}
+
+bool evidence_told(struct sandbox *sandbox)
+{
+	char bytes[MAX_BUFFERED];
+	size_t size = read_buffered(sandbox, bytes), stale = MIN(sandbox->stale, size);
+
+	return sandbox->outcome->told || has_message(sandbox, bytes + stale, size - stale);
+}
+
+/* One read for many scattered words. What cannot be read is left as it is. */
+static void read_words(struct sandbox *sandbox, const struct iovec *theirs, size_t count,
+		       void *words)
+{
+	struct iovec ours = { words, count * theirs->iov_len };
+
+	process_vm_readv(sandbox->instance.pid, &ours, 1, theirs, count, 0);
+}
+
+/*
+ * A frame is still there if its return address is, and all those outside it. Nothing is unwound,
+ * since the instance may have come to rest under generated code, or on a coroutine's stack.
+ */
+unsigned int evidence_rest(struct sandbox *sandbox)
+{
+	const struct stack *stack = &sandbox->context->stack;
+	const struct strands *strands = &sandbox->strands;
+	uint64_t sp = regs_sp(strands_in_faulter(strands) ? &sandbox->instance.regs :
+							    &strands->all->thread.regs);
+	uint64_t words[STACK_MAX_FRAMES] = { 0 }, top = frame_sp(&stack->frames[stack->count - 1]);
+	struct iovec slots[STACK_MAX_FRAMES];
+	unsigned int rest = stack->count - 1;
+
+	for (unsigned int i = 0; i < stack->count; i++)
+		slots[i] =
+			(struct iovec){ (void *)stack->frames[rest - i].pc_slot, sizeof(*words) };
+	read_words(sandbox, slots, rest, words);
+	for (uint64_t *word = words; rest; rest--, word++) {
+		const struct frame *frame = &stack->frames[rest];
+
+		if (*word != frame_pc(frame) || (sp > frame->pc_slot && sp <= top))
+			break;
+	}
+	return rest;
+}
+
+static uint64_t find_held(struct sandbox *sandbox)
+{
+	const struct holdings *holdings = &sandbox->context->holdings;
+	uint32_t words[HOLDINGS_MAX] = { 0 };
+	struct iovec watched[HOLDINGS_MAX];
+	uint64_t held = 0;
+
+	if (!holdings->count)
+		return 0;
+	for (unsigned int i = 0; i < holdings->count; i++)
+		watched[i] = (struct iovec){ (void *)holdings->all[i].word, sizeof(*words) };
+	read_words(sandbox, watched, holdings->count, words);
+	for (unsigned int i = 0; i < holdings->count; i++)
+		held |= (uint64_t)(words[i] == holdings->all[i].value) << i;
+	return held;
+}
+
+void evidence_finish(struct sandbox *sandbox)
+{
+	struct outcome *outcome = sandbox->outcome;
+	char bytes[MAX_BUFFERED];
+	size_t size = read_buffered(sandbox, bytes);
+
+	show(sandbox, bytes, size, size);
+	outcome->rest = evidence_rest(sandbox);
+	outcome->held = find_held(sandbox);
+	tracee_get_mask(sandbox->instance.pid, &outcome->blocked);
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		const struct file *file = files_get(&sandbox->files, fd);
+
+		outcome->streams = hash_mix(
+			outcome->streams, file && file->origin ? file->origin->stat.st_ino : !file);
+	}
+}

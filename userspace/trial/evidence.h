@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From what a trial does to its outcome. */
+#ifndef TRIAL_EVIDENCE_H
+#define TRIAL_EVIDENCE_H
+
+#include "trial/sandbox.h"
+
+void evidence_begin(struct sandbox *sandbox);
+/* Of the @total bytes that were written, @bytes are the first @size. */
+void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const char *bytes,
+		      size_t size, size_t total);
+void evidence_closed(struct sandbox *sandbox, struct file *file);
+/* Whether our message has been written yet, if only to stdout's buffer. */
+bool evidence_told(struct sandbox *sandbox);
+/* The innermost of the context's frames that the faulting thread has not left. */
+unsigned int evidence_rest(struct sandbox *sandbox);
+/* Looks at the instance as the trial has left it. */
+void evidence_finish(struct sandbox *sandbox);
+
+#endif

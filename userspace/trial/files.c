@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trial/files.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum {
+	CLOSED = 1
+};
+
+void files_deinit(struct files *files)
+{
+	for (struct file *file = files->opened; file; file = file->next_opened)
+		if (file->own >= 0)
+			close(file->own);
+	table_deinit(&files->by_number);
+	table_deinit(&files->by_origin);
+}
+
+struct file *files_make(struct files *files, enum descriptor_kind kind, int flags, int own)
+{
+	struct file *file = program_alloc(&files->context->program, sizeof(*file));
+
+	*file = (struct file){ kind, .own = own, .flags = flags, .next_opened = files->opened };
+	files->opened = file;
+	if (kind == DESCRIPTOR_EVENT)
+		file->reader = file;
+	return file;
+}
+
+static struct file *from_origin(struct files *files, struct descriptor *origin)
+{
+	struct file *file =
+		origin ? (struct file *)table_get(&files->by_origin, origin->number) : NULL;
+
+	if (file || !origin)
+		return file;
+	file = files_make(files, origin->kind, origin->flags, -1);
+	file->origin = origin;
+	file->offset = origin->offset;
+	*table_slot(&files->by_origin, origin->number) = (uint64_t)file;
+	return file;
+}
+
+struct file *files_get(struct files *files, int fd)
+{
+	uint64_t file = table_get(&files->by_number, fd);
+
+	if (file)
+		return file == CLOSED ? NULL : (struct file *)file;
+	return from_origin(files, descriptors_get(&files->context->descriptors, fd));
+}
+
+void files_set(struct files *files, int fd, struct file *file)
+{
+	*table_slot(&files->by_number, fd) = file ? (uint64_t)file : CLOSED;
+}
+
+/* Only a number that the trial itself has freed is sure to be the lowest that a program expects. */
+int files_install(struct files *files, struct file *file, int lowest)
+{
+	int fd = MAX(lowest, 0);
+
+	files->limit = files->limit ?: descriptors_limit(&files->context->descriptors);
+	for (;; fd++) {
+		uint64_t there = table_get(&files->by_number, fd);
+
+		if (there == CLOSED || (!there && fd >= files->limit))
+			break;
+	}
+	files_set(files, fd, file);
+	return fd;
+}
+
+int file_own(struct files *files, struct file *file)
+{
+	return file->origin ? descriptor_own(&files->context->descriptors, file->origin) :
+			      file->own;
+}
+
+ssize_t file_pread(struct files *files, struct file *file, void *buffer, size_t size, off_t offset)
+{
+	int own = file->kind == DESCRIPTOR_FILE ? file_own(files, file) : -1;
+	ssize_t got = own < 0 ? 0 : pread(own, buffer, size, offset);
+
+	return got < 0 ? -errno : got;
+}
+
+struct file *file_reader(struct files *files, struct file *file)
+{
+	bool two_ended = file->kind == DESCRIPTOR_PIPE || file->kind == DESCRIPTOR_PAIR;
+
+	if (two_ended && file->origin && !file->reader_known)
+		file->reader = from_origin(
+			files, descriptors_reader(&files->context->descriptors, file->origin));
+	file->reader_known = true;
+	return file->reader;
+}
+
+bool file_same(const struct file *a, const struct file *b)
+{
+	if (!a || !b || !a->origin || !b->origin)
+		return a == b;
+	return a->origin->stat.st_dev == b->origin->stat.st_dev &&
+	       a->origin->stat.st_ino == b->origin->stat.st_ino;
+}
+
+/* A shell keeps its input under a high number. A server's terminals are its clients'. */
+bool file_is_input(struct files *files, int fd, const struct file *file)
+{
+	if (file->kind == DESCRIPTOR_NULL)
+		return false;
+	if (file->kind == DESCRIPTOR_TERMINAL && fd)
+		return !descriptors_serve(&files->context->descriptors);
+	return !fd || file_same(file, files_get(files, STDIN_FILENO));
+}
+
+unsigned int file_events(const struct file *file)
+{
+	if (file->shut)
+		return POLLIN | POLLOUT | POLLHUP | POLLRDHUP;
+	if (file->kind == DESCRIPTOR_LISTENER || file->kind == DESCRIPTOR_EPOLL ||
+	    file->kind == DESCRIPTOR_OTHER)
+		return 0;
+	if (file->input.size || file->kind == DESCRIPTOR_FILE || file->kind == DESCRIPTOR_NULL)
+		return POLLIN | POLLOUT;
+	return POLLOUT;
+}

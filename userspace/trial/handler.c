@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The trial of the program's own signal handler. In doubt, the handler gets its signal. */
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+
+#include "trial/driver.h"
+#include "trial/evidence.h"
+
+enum {
+	/* A handler that has said this much is writing a crash report, which can take seconds. */
+	LONG_REPORT = 600,
+	MAX_RETRIES = 3,
+};
+
+struct handler {
+	struct driver driver;
+	uint64_t slot, return_address; /* of the handler's own frame */
+};
+
+static size_t reported(const struct outcome *outcome)
+{
+	return outcome->errors.size + outcome->shown.size + outcome->logged + outcome->stored;
+}
+
+/* Has the instance meet its signal, and stops at the handler's first instruction. */
+static bool enter(struct handler *handler, struct stop stop)
+{
+	struct instance *instance = &handler->driver.sandbox.instance;
+	const struct incident *in = instance->context->incident;
+
+	if (stop.kind != STOP_SIGNAL || stop.info.si_signo != in->signo)
+		return false;
+	if (in->code <= 0) {
+		stop.info.si_pid = in->pid;
+		ptrace(PTRACE_SETSIGINFO, instance->pid, 0, &stop.info);
+	}
+	stop = driver_run(&handler->driver, true, in->signo);
+	handler->slot = regs_sp(&instance->regs);
+	return stop.kind == STOP_SIGNAL && stop.info.si_signo == SIGTRAP &&
+	       instance_read(instance, handler->slot, &handler->return_address, sizeof(uint64_t));
+}
+
+static bool has_left(struct handler *handler)
+{
+	struct sandbox *sandbox = &handler->driver.sandbox;
+	uint64_t word = 0;
+
+	if (!strands_in_faulter(&sandbox->strands))
+		return false;
+	instance_read(&sandbox->instance, handler->slot, &word, sizeof(word));
+	return word != handler->return_address || evidence_rest(sandbox) ||
+	       regs_sp(&sandbox->instance.regs) > handler->slot + sizeof(word);
+}
+
+/* Runs the handler. Returns false if it returned, and otherwise sets *@handling. */
+static bool ends_within(struct handler *handler, enum handling *handling)
+{
+	struct driver *driver = &handler->driver;
+	const struct outcome *outcome = driver->sandbox.outcome;
+
+	*handling = HANDLING_REPAIRS;
+	while (!driver_ended(driver) && reported(outcome) < LONG_REPORT) {
+		struct stop stop = driver_run(driver, false, 0);
+		bool returns = stop.kind == STOP_SYSCALL && driver_call(driver) == SYS_rt_sigreturn;
+
+		if (!returns && has_left(handler))
+			return true;
+		driver_handle(driver, &stop);
+		if (returns)
+			return false;
+	}
+	if (outcome->ending == ENDING_EXITS || outcome->ending == ENDING_FAULTS ||
+	    (reported(outcome) && !outcome->reads_input))
+		*handling = HANDLING_DIES;
+	return true;
+}
+
+static enum handling follow(struct handler *handler)
+{
+	struct driver *driver = &handler->driver;
+	struct instance *instance = &driver->sandbox.instance;
+	const struct incident *in = instance->context->incident;
+	enum handling handling;
+	struct stop stop;
+
+	/* A fault is met again by running its instruction again. */
+	if (in->code <= 0)
+		instance_signal(instance, in->signo);
+	stop = driver_run(driver, true, 0);
+	if (stop.kind != STOP_SIGNAL || stop.info.si_signo != in->signo)
+		return HANDLING_REPAIRS;
+	for (int i = 0; i < MAX_RETRIES && enter(handler, stop); i++) {
+		if (ends_within(handler, &handling))
+			return handling;
+		/* abort() goes on to kill, unless the handler has sent the thread elsewhere. */
+		if (regs_pc(&instance->regs) != regs_pc(&in->thread.regs))
+			return HANDLING_REPAIRS;
+		if (in->code <= 0)
+			break;
+		stop = driver_run(driver, true, 0);
+		if (stop.kind != STOP_SIGNAL || stop.info.si_signo == SIGTRAP)
+			return HANDLING_REPAIRS;
+	}
+	return HANDLING_DIES;
+}
+
+enum handling trial_handler(struct trials *trials)
+{
+	enum handling handling = HANDLING_REPAIRS;
+	struct handler handler;
+	struct outcome outcome;
+
+	if (driver_init(&handler.driver, trials, &outcome))
+		handling = follow(&handler);
+	driver_deinit(&handler.driver);
+	return handling;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One clone of the frozen task, under ptrace. It makes no system call but those that we make. */
+#ifndef TRIAL_INSTANCE_H
+#define TRIAL_INSTANCE_H
+
+#include "context/context.h"
+
+struct instance {
+	struct context *context;
+	pid_t pid;
+	bool gone;
+	struct user_regs_struct regs; /* as at the last stop; instance_resume() sets them */
+	uint64_t syscall_at;
+	struct table copied; /* the parts of shared mappings that have been made private */
+};
+
+enum stop_kind {
+	STOP_SYSCALL, /* it has not been made */
+	STOP_SIGNAL,
+	STOP_TICK, /* it is still running: call instance_wait() again */
+	STOP_GONE,
+};
+
+struct stop {
+	enum stop_kind kind;
+	siginfo_t info;
+};
+
+int instance_init(struct instance *instance, struct context *context);
+void instance_deinit(struct instance *instance);
+
+/* Lets it run, or take one step, with @signal delivered unless that is 0. */
+void instance_resume(struct instance *instance, bool step, int signal);
+/* Returns at its next stop, or when a signal handler of ours has run. */
+struct stop instance_wait(struct instance *instance);
+/* Brings a stop for @signal about. */
+void instance_signal(struct instance *instance, int signal);
+
+/* Really makes a call, leaving @regs alone unless it is rt_sigreturn. */
+long instance_call(struct instance *instance, const struct system_call *call);
+bool instance_read(struct instance *instance, uint64_t address, void *buffer, size_t size);
+bool instance_write(struct instance *instance, uint64_t address, const void *buffer, size_t size);
+/* Reads a string of less than @size bytes. */
+bool instance_read_string(struct instance *instance, uint64_t address, char *buffer, size_t size);
+
+/* Whether a range holds any memory that is still shared with the outside. */
+bool instance_shares(struct instance *instance, uint64_t address, uint64_t size);
+/* Gives the instance its own copy of the shared memory at @address. False if there is none. */
+bool instance_unshare(struct instance *instance, uint64_t address);
+
+#endif

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Calls that name a file. A trial sees the task's files as they are, and changes none. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "trial/sandbox.h"
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static int read_path(struct sandbox *sandbox, const struct system_call *call, char *path)
+{
+	if (!instance_read_string(&sandbox->instance, call->args[1], path, PATH_MAX))
+		return -EFAULT;
+	/* These would be ours, and not the task's. */
+	if (starts_with(path, "/proc/self") || starts_with(path, "/proc/thread-self") ||
+	    starts_with(path, "/dev/fd/") || starts_with(path, "/dev/std"))
+		return -ENOENT;
+	if (*path && *path != '/' && (int)call->args[0] != AT_FDCWD) {
+		model_refuse(sandbox, call);
+		return -ENOENT;
+	}
+	return 0;
+}
+
+static int open_path(struct sandbox *sandbox, const char *path, int flags)
+{
+	struct incident *in = sandbox->context->incident;
+
+	return in->ops->open_path(in, path, flags);
+}
+
+/* An O_PATH descriptor, or for an empty path a duplicate of the one that the call names. */
+static int look_up(struct sandbox *sandbox, const struct system_call *call, int flags)
+{
+	char path[PATH_MAX] = "";
+	int err = call->number == SYS_fstat ? 0 : read_path(sandbox, call, path);
+	struct file *file;
+
+	if (err)
+		return err;
+	if (*path)
+		return open_path(sandbox, path,
+				 O_PATH | (flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0));
+	file = files_get(&sandbox->files, call->args[0]);
+	if (!file)
+		return -EBADF;
+	/* What the trial has made up looks like the null device. */
+	if (file_own(&sandbox->files, file) < 0)
+		return open_path(sandbox, "/dev/null", O_PATH);
+	err = dup(file_own(&sandbox->files, file));
+	return err < 0 ? -errno : err;
+}
+
+static long finish(int own, long result)
+{
+	close(own);
+	return result;
+}
+
+static long model_stat(struct sandbox *sandbox, const struct system_call *call)
+{
+	bool by_number = call->number == SYS_fstat;
+	int own = look_up(sandbox, call, by_number ? 0 : call->args[3]);
+	struct stat status;
+
+	if (own < 0)
+		return own;
+	return finish(own, fstat(own, &status) ? -errno :
+						 sandbox_put(sandbox, call->args[by_number ? 1 : 2],
+							     &status, sizeof(status)));
+}
+
+static long model_statx(struct sandbox *sandbox, const struct system_call *call)
+{
+	int own = look_up(sandbox, call, call->args[2]);
+	struct statx status;
+
+	if (own < 0)
+		return own;
+	return finish(own, statx(own, "", AT_EMPTY_PATH, call->args[3], &status) ?
+				   -errno :
+				   sandbox_put(sandbox, call->args[4], &status, sizeof(status)));
+}
+
+static long model_access(struct sandbox *sandbox, const struct system_call *call)
+{
+	int own = look_up(sandbox, call, 0);
+
+	return own < 0 ? own : finish(own, 0);
+}
+
+static long model_readlink(struct sandbox *sandbox, const struct system_call *call)
+{
+	int own = look_up(sandbox, call, AT_SYMLINK_NOFOLLOW);
+	char target[PATH_MAX];
+	ssize_t size;
+
+	if (own < 0)
+		return own;
+	size = readlinkat(own, "", target, MIN(call->args[3], sizeof(target)));
+	return finish(own, size < 0					     ? -EINVAL :
+			   sandbox_put(sandbox, call->args[2], target, size) ?:
+									       size);
+}
+
+static long model_getcwd(struct sandbox *sandbox, const struct system_call *call)
+{
+	int own = open_path(sandbox, ".", O_PATH);
+	char link[32], path[PATH_MAX] = "";
+	size_t size;
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", own);
+	if (own < 0 || finish(own, readlink(link, path, sizeof(path) - 1)) < 0)
+		return model_refuse(sandbox, call);
+	size = strlen(path) + 1;
+	return size > call->args[1]			       ? -ERANGE :
+	       sandbox_put(sandbox, call->args[0], path, size) ?:
+								 (long)size;
+}
+
+static long model_open(struct sandbox *sandbox, const struct system_call *call)
+{
+	enum descriptor_kind kind = DESCRIPTOR_FILE;
+	int flags = call->args[2], own;
+	char path[PATH_MAX];
+	struct stat status;
+
+	own = read_path(sandbox, call, path) ?: open_path(sandbox, path, flags & O_NOFOLLOW);
+	if (own == -ENXIO && starts_with(path, "/dev/"))
+		kind = strstr(path, "tty") ? DESCRIPTOR_TERMINAL : DESCRIPTOR_NULL;
+	else if (own == -ENXIO)
+		return model_refuse(sandbox, call);
+	else if (own < 0 && !(own == -ENOENT && flags & O_CREAT))
+		return own;
+	else if (own >= 0 && flags & O_CREAT && flags & O_EXCL)
+		return finish(own, -EEXIST);
+	else if (own >= 0 && !fstat(own, &status) && S_ISDIR(status.st_mode))
+		kind = DESCRIPTOR_FOLDER;
+	if (kind == DESCRIPTOR_FILE && (own < 0 || flags & O_TRUNC) && !(flags & O_APPEND))
+		sandbox->outcome->makes_files = true;
+	return files_install(&sandbox->files, files_make(&sandbox->files, kind, flags, own), 0);
+}
+
+static long model_change(struct sandbox *sandbox, const struct system_call *call)
+{
+	sandbox->outcome->stored++;
+	return 0;
+}
+
+static long model_statfs(struct sandbox *sandbox, const struct system_call *call)
+{
+	struct statfs roomy = { .f_bsize = ARCH_PAGE,
+				.f_blocks = 1 << 24,
+				.f_bfree = 1 << 23,
+				.f_bavail = 1 << 23,
+				.f_namelen = NAME_MAX };
+
+	return sandbox_put(sandbox, call->args[1], &roomy, sizeof(roomy));
+}
+
+static long model_no_attribute(struct sandbox *sandbox, const struct system_call *call)
+{
+	return -ENODATA;
+}
+
+const struct model path_models[] = {
+	{ SYS_openat, model_open },
+	{ SYS_fstat, model_stat },
+	{ SYS_newfstatat, model_stat },
+	{ SYS_statx, model_statx },
+	{ SYS_faccessat, model_access },
+	{ SYS_faccessat2, model_access },
+	{ SYS_readlinkat, model_readlink },
+	{ SYS_getcwd, model_getcwd },
+	{ SYS_statfs, model_statfs },
+	{ SYS_fstatfs, model_statfs },
+	{ SYS_getxattr, model_no_attribute },
+	{ SYS_lgetxattr, model_no_attribute },
+	{ SYS_fgetxattr, model_no_attribute },
+	{ SYS_listxattr, model_succeed },
+	{ SYS_chdir, model_succeed },
+	{ SYS_unlinkat, model_change },
+	{ SYS_renameat, model_change },
+	{ SYS_renameat2, model_change },
+	{ SYS_mkdirat, model_change },
+	{ SYS_mknodat, model_change },
+	{ SYS_linkat, model_change },
+	{ SYS_symlinkat, model_change },
+	{ SYS_fchmodat, model_change },
+	{ SYS_fchownat, model_change },
+	{ SYS_utimensat, model_change },
+	{ SYS_truncate, model_change },
+	{ SYS_setxattr, model_change },
+	{ 0 },
+};

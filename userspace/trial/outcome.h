@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What one trial showed. */
+#ifndef TRIAL_OUTCOME_H
+#define TRIAL_OUTCOME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "engine/terms.h"
+
+enum {
+	OUTCOME_MAX_PEERS = 32,
+	OUTCOME_MAX_TEXT = 2048,
+};
+
+/* A socket or pipe that leads outside, and that the trial wrote to or closed. */
+struct peer {
+	int fd;
+	bool accepted;
+	bool closed;
+	uint64_t size, digest;
+};
+
+/* The start of what was written to a stream. */
+struct text {
+	size_t size; /* of all of it */
+	char bytes[OUTCOME_MAX_TEXT];
+};
+
+struct outcome {
+	enum ending ending;
+	int status; /* the exit status, the signal, or the system call */
+	uint64_t steps;
+	unsigned int calls; /* system calls */
+	/* The innermost of the context's frames that is still on the stack at the end. */
+	unsigned int rest;
+	bool same_fault; /* it ended at the instruction that first faulted */
+
+	bool reads_input; /* a thread waits on standard input or a terminal */
+	bool terminal;
+	bool handed_over; /* and that is not the thread that faulted */
+	int waits_on; /* the one accepted socket that the faulting thread waits on, or -1 */
+	uint64_t input_buffer, input_size; /* of the program's own, if it reads ahead */
+
+	bool told; /* our message came out */
+	bool told_client;
+	bool relayed; /* it came out only once the patch's own calls were over */
+	struct text shown; /* on standard output or a terminal, with what stdio still holds */
+	struct text errors; /* on standard error */
+	uint64_t logged; /* bytes */
+	uint64_t stored; /* bytes to files that are no logs, and changes to their names */
+	bool makes_files;
+	struct peer peers[OUTCOME_MAX_PEERS];
+	unsigned int peer_count;
+	bool crowded; /* there were more */
+
+	uint64_t streams; /* a digest of where descriptors 0 to 2 lead at the end */
+	uint64_t blocked;
+	uint64_t held; /* a mask of the context's holdings */
+};
+
+static inline const struct peer *outcome_peer(const struct outcome *outcome, int fd)
+{
+	for (unsigned int i = 0; i < outcome->peer_count; i++)
+		if (outcome->peers[i].fd == fd)
+			return &outcome->peers[i];
+	return NULL;
+}
+
+#endif

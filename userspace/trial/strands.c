@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trial/strands.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <libiberty/libiberty.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+
+#include "process/tracee.h"
+#include "trial/sandbox.h"
+
+enum {
+	MAX_NEW = 64,
+	FIRST_NEW_TID = 1 << 22, /* PID_MAX_LIMIT */
+	MAX_VECTORS = 16 << 10,
+	MAX_EXPIRIES = 8,
+	MAX_TURNS = 4,
+	POLLING_MS = 100, /* a thread that sleeps no longer is polling for something */
+};
+
+void strands_init(struct sandbox *sandbox)
+{
+	struct strands *strands = &sandbox->strands;
+
+	*strands = (struct strands){ xcalloc(1, sizeof(*strands->all)), 1 };
+	strands->all->thread = sandbox->context->thread;
+}
+
+void strands_deinit(struct strands *strands)
+{
+	for (unsigned int i = 0; i < strands->count; i++)
+		free(strands->all[i].vectors);
+	free(strands->all);
+}
+
+long strand_block(struct sandbox *sandbox, struct wait wait)
+{
+	struct strand *strand = strand_current(&sandbox->strands);
+
+	strand->wait = wait;
+	strand->changes = sandbox->files.changes;
+	return 0;
+}
+
+static void finish_call(struct strand *strand, long result)
+{
+	strand->wait.kind = WAIT_NONE;
+	arch.set(&strand->thread.regs, arch.result, result);
+}
+
+/* Asks the model again, without running the strand. */
+static void retry(struct sandbox *sandbox, unsigned int index)
+{
+	struct strands *strands = &sandbox->strands;
+	unsigned int current = strands->current;
+	struct system_call call = strands->all[index].call;
+	long result;
+
+	strands->current = index;
+	strands->all[index].wait.kind = WAIT_NONE;
+	result = sandbox_answer(sandbox, &call);
+	if (strands->all[index].wait.kind == WAIT_NONE)
+		finish_call(&strands->all[index], result);
+	strands->current = current;
+}
+
+static bool waits_for_descriptors(long number)
+{
+	static const long numbers[] = {
+		SYS_read,  SYS_readv,	 SYS_recvfrom,	     SYS_recvmsg,     SYS_POLL_MS,
+		SYS_ppoll, SYS_pselect6, SYS_SELECT_TIMEVAL, SYS_epoll_pwait, SYS_epoll_pwait2,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		if (numbers[i] == number)
+			return true;
+	return false;
+}
+
+/* What a held thread was waiting for. Where the model must say, it is asked only when needed. */
+static void resume_waiting(struct sandbox *sandbox, struct strand *strand)
+{
+	const struct system_call *call = &strand->call;
+	struct wait *wait = &strand->wait;
+
+	*wait = (struct wait){ WAIT_BUSY, .timeout_ms = -1 };
+	if (!strand->thread.in_syscall)
+		return;
+	arch.syscall_get(&strand->thread.regs, &strand->call);
+	arch.syscall_normalise(&strand->call);
+	/* A call that was restarted still has its arguments: a futex, or else a clock or an array. */
+	if (call->number == SYS_futex || call->number == SYS_restart_syscall) {
+		wait->kind = WAIT_CONDITION;
+		wait->futex = call->args[0];
+	} else if (call->number == SYS_clock_nanosleep || call->number == SYS_nanosleep) {
+		wait->kind = WAIT_SLEEP;
+		wait->timeout_ms = sandbox_timeout(
+			sandbox, call->args[call->number == SYS_nanosleep ? 0 : 2], 1000000);
+	} else {
+		wait->kind = waits_for_descriptors(call->number) ? WAIT_EVENT : WAIT_FOREVER;
+	}
+}
+
+static void load_held(struct sandbox *sandbox)
+{
+	struct strands *strands = &sandbox->strands;
+	int count = strands->loaded ? 0 : context_siblings(sandbox->context);
+
+	if (!strands->loaded)
+		strands->all =
+			xrealloc(strands->all, (1 + count + MAX_NEW) * sizeof(*strands->all));
+	strands->loaded = true;
+	for (int i = 0; i < count; i++) {
+		struct strand *strand = &strands->all[strands->count++];
+
+		*strand = (struct strand){ sandbox->context->siblings[i] };
+		resume_waiting(sandbox, strand);
+	}
+}
+
+int strands_wake(struct sandbox *sandbox, uint64_t futex, int most)
+{
+	struct strands *strands = &sandbox->strands;
+	int woken = 0;
+
+	load_held(sandbox);
+	for (unsigned int i = 0; i < strands->count && woken < most; i++) {
+		struct strand *strand = &strands->all[i];
+
+		if (strand->wait.kind != WAIT_NONE && strand->wait.futex == futex && futex) {
+			finish_call(strand, 0);
+			woken++;
+		}
+	}
+	return woken;
+}
+
+pid_t strands_add(struct sandbox *sandbox, const struct thread *thread)
+{
+	struct strands *strands = &sandbox->strands;
+	struct strand *strand;
+
+	load_held(sandbox);
+	if (strands->count > (unsigned int)sandbox->context->sibling_count + MAX_NEW)
+		return -EAGAIN;
+	strand = &strands->all[strands->count++];
+	*strand = (struct strand){ *thread };
+	strand->thread.tid = FIRST_NEW_TID + strands->count;
+	strand->thread.in_syscall = true;
+	return strand->thread.tid;
+}
+
+static int find_runnable(struct sandbox *sandbox)
+{
+	struct strands *strands = &sandbox->strands;
+
+	for (unsigned int i = 0; i < strands->count; i++) {
+		struct strand *strand = &strands->all[i];
+		bool on_descriptors =
+			strand->wait.kind == WAIT_INPUT || strand->wait.kind == WAIT_EVENT;
+
+		if (on_descriptors && strand->changes != sandbox->files.changes)
+			retry(sandbox, i);
+		if (strand->wait.kind == WAIT_NONE)
+			return i;
+	}
+	return -1;
+}
+
+static bool expire(struct strand *strand, long longest_ms)
+{
+	if (strand->wait.kind == WAIT_BUSY || strand->wait.timeout_ms < 0 ||
+	    strand->wait.timeout_ms > longest_ms || strand->expiries == MAX_EXPIRIES)
+		return false;
+	strand->expiries++;
+	finish_call(strand, strand->wait.expired);
+	return true;
+}
+
+/*
+ * Nothing can run, and the faulting thread is not waiting for the outside. Time passes for it
+ * first, since a timeout is how some ask for a lock; then busy threads get a turn; then pollers.
+ */
+static int find_helper(struct sandbox *sandbox)
+{
+	struct strands *strands = &sandbox->strands;
+	struct strand *faulter = strands->all;
+
+	if (!faulter->expiries && expire(faulter, LONG_MAX))
+		return 0;
+	for (unsigned int i = 1; i < strands->count; i++) {
+		struct strand *strand = &strands->all[i];
+
+		if (strand->wait.kind == WAIT_BUSY && strand->turns++ < MAX_TURNS) {
+			strand->wait.kind = WAIT_NONE;
+			return i;
+		}
+	}
+	for (unsigned int i = 1; i < strands->count; i++)
+		if (strands->all[i].wait.kind == WAIT_SLEEP && expire(&strands->all[i], POLLING_MS))
+			return i;
+	return faulter->wait.kind == WAIT_SLEEP && expire(faulter, LONG_MAX) ? 0 : -1;
+}
+
+static void come_to_rest(struct sandbox *sandbox)
+{
+	struct strands *strands = &sandbox->strands;
+	struct outcome *outcome = sandbox->outcome;
+	enum wait_kind kind = strands->all->wait.kind;
+
+	if (kind == WAIT_LOCK || kind == WAIT_SLEEP) {
+		sandbox_end(sandbox, kind == WAIT_LOCK ? ENDING_BLOCKED : ENDING_TIMEOUT, 0);
+		return;
+	}
+	outcome->waits_on = strands->all->wait.client - 1;
+	for (unsigned int i = 0; i < strands->count && !outcome->reads_input; i++) {
+		/* Only those that have run count: a reader that was held all along took no part. */
+		outcome->reads_input = strands->all[i].wait.kind == WAIT_INPUT;
+		outcome->terminal = outcome->reads_input && strands->all[i].wait.terminal;
+		outcome->handed_over = outcome->reads_input && i;
+	}
+	sandbox_end(sandbox, ENDING_WAITS, 0);
+}
+
+static void switch_to(struct sandbox *sandbox, unsigned int index)
+{
+	struct strands *strands = &sandbox->strands;
+	struct strand *next = &strands->all[index];
+	pid_t pid = sandbox->instance.pid;
+
+	if (index != strands->current) {
+		tracee_get_mask(pid, &strand_current(strands)->thread.blocked);
+		tracee_set_mask(pid, next->thread.blocked);
+	}
+	if (next->vectors)
+		tracee_set_regset(pid, arch.extended_regset, next->vectors, next->vectors_size);
+	else if (index && !next->thread.in_syscall)
+		tracee_set_regset(pid, NT_PRFPREG, next->thread.fpregs, arch.fpregs_size);
+	free(next->vectors);
+	next->vectors = NULL;
+	next->thread.in_syscall = true;
+	strands->current = index;
+	sandbox->instance.regs = next->thread.regs;
+}
+
+static void schedule(struct sandbox *sandbox)
+{
+	struct strands *strands = &sandbox->strands;
+	enum wait_kind kind = strands->all->wait.kind;
+	bool for_outside = kind == WAIT_INPUT || kind == WAIT_EVENT;
+	int next;
+
+	if (!for_outside || sandbox->files.changes)
+		load_held(sandbox);
+	next = find_runnable(sandbox);
+	if (next < 0 && !for_outside)
+		next = find_helper(sandbox);
+	switch_to(sandbox, next < 0 ? 0 : next);
+	if (next < 0)
+		come_to_rest(sandbox);
+}
+
+void strands_syscall(struct sandbox *sandbox)
+{
+	struct instance *instance = &sandbox->instance;
+	struct system_call call;
+	struct strand *strand;
+	long result;
+
+	arch.syscall_get(&instance->regs, &call);
+	arch.syscall_normalise(&call);
+	result = sandbox_answer(sandbox, &call);
+	strand = strand_current(&sandbox->strands);
+	if (strand->wait.kind == WAIT_NONE) {
+		arch.set(&instance->regs, arch.result, result);
+		return;
+	}
+	strand->call = call;
+	strand->thread.regs = instance->regs;
+	schedule(sandbox);
+}
+
+void strands_preempt(struct sandbox *sandbox)
+{
+	struct strand *strand = strand_current(&sandbox->strands);
+
+	strand->vectors = xmalloc(MAX_VECTORS);
+	strand->vectors_size = tracee_get_regset(sandbox->instance.pid, arch.extended_regset,
+						 strand->vectors, MAX_VECTORS);
+	strand->thread.regs = sandbox->instance.regs;
+	strand_block(sandbox, (struct wait){ WAIT_BUSY, .timeout_ms = -1 });
+	schedule(sandbox);
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The task's threads, run in turn in the one task that an instance has, by exchanging registers.
+ * A held thread runs only when the faulting one wakes it, or cannot go on without it.
+ */
+#ifndef TRIAL_STRANDS_H
+#define TRIAL_STRANDS_H
+
+#include "arch/arch.h"
+#include "process/incident.h"
+
+enum wait_kind {
+	WAIT_NONE,
+	WAIT_INPUT, /* on standard input or a terminal */
+	WAIT_EVENT, /* on any other descriptor, or for a signal or a child */
+	WAIT_LOCK,
+	WAIT_CONDITION,
+	WAIT_SLEEP,
+	WAIT_BUSY, /* it was computing, at the fault or when its turn ended */
+	WAIT_FOREVER,
+};
+
+struct wait {
+	enum wait_kind kind;
+	long timeout_ms; /* negative for none; LONG_MAX for one that is not known */
+	long expired; /* the call's result when the time is up */
+	uint64_t futex;
+	bool terminal;
+	int client; /* one more than the accepted socket that is waited on alone, or 0 */
+};
+
+struct strand {
+	struct thread thread;
+	struct system_call call; /* that it is blocked in */
+	struct wait wait;
+	uint64_t changes; /* of the descriptors, when it blocked */
+	unsigned int expiries, turns;
+	void *vectors; /* all its floating-point state, if it was stopped in mid-computation */
+	size_t vectors_size;
+};
+
+struct strands {
+	struct strand *all; /* the faulting thread's is the first */
+	unsigned int count, current;
+	bool loaded; /* the held threads are among them */
+};
+
+struct sandbox;
+
+void strands_init(struct sandbox *sandbox);
+void strands_deinit(struct strands *strands);
+
+static inline bool strands_in_faulter(const struct strands *strands)
+{
+	return !strands->current;
+}
+
+static inline struct strand *strand_current(struct strands *strands)
+{
+	return &strands->all[strands->current];
+}
+
+/* For a model: the call cannot be answered yet. Returns 0. */
+long strand_block(struct sandbox *sandbox, struct wait wait);
+/* Answers the call that the instance has stopped at. It may switch strands, or end the trial. */
+void strands_syscall(struct sandbox *sandbox);
+/* Ends the turn of a strand that has computed for long, and is stopped. */
+void strands_preempt(struct sandbox *sandbox);
+
+int strands_wake(struct sandbox *sandbox, uint64_t futex, int most);
+/* Adds a runnable strand. Returns its tid, or a negative errno. */
+pid_t strands_add(struct sandbox *sandbox, const struct thread *thread);
+
+#endif

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trial/trial.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+
+#include "code/code.h"
+#include "context/libc.h"
+#include "process/tracee.h"
+#include "trial/driver.h"
+#include "trial/evidence.h"
+
+enum {
+	MAX_SKIPS = 32,
+	MAX_BLANKED = 64 << 10,
+};
+
+static void blank_own_buffer(struct driver *driver)
+{
+	struct instance *instance = &driver->sandbox.instance;
+	const struct trials *trials = driver->trials;
+	size_t size = MIN(trials->input_size, MAX_BLANKED), length = 0;
+	char text[MAX_BLANKED];
+
+	if (!instance_read(instance, trials->input_buffer, text, size))
+		return;
+	for (; length < size && (!iscntrl((unsigned char)text[length]) || isspace(text[length]));
+	     length++)
+		text[length] = text[length] == '\n' ? '\n' : ' ';
+	instance_write(instance, trials->input_buffer, text, length);
+}
+
+/* A trial is of one operation, so it must not run the commands that have been read ahead. */
+static void hide_later_input(struct driver *driver)
+{
+	struct read_ahead ahead = libc_read_ahead(driver->sandbox.context);
+
+	if (ahead.end_slot)
+		instance_write(&driver->sandbox.instance, ahead.end_slot, &ahead.line_end,
+			       sizeof(ahead.line_end));
+	blank_own_buffer(driver);
+}
+
+static bool apply(struct instance *instance, const struct patch *patch)
+{
+	for (unsigned int i = 0; i < patch->loan_count; i++) {
+		struct system_call map = tracee_loan_call(&patch->loans[i]);
+
+		if (instance_call(instance, &map) < 0)
+			return false;
+	}
+	instance->regs = patch->regs;
+	return !tracee_write_patch(instance->pid, patch);
+}
+
+void trial_run(struct trials *trials, const struct patch *patch, unsigned int calls,
+	       struct outcome *outcome)
+{
+	bool told_at_once = false;
+	struct driver driver;
+
+	if (!driver_init(&driver, trials, outcome))
+		goto out;
+	if (!apply(&driver.sandbox.instance, patch))
+		sandbox_end(&driver.sandbox, ENDING_FAULTS, SIGSEGV);
+	hide_later_input(&driver);
+	while (!driver_ended(&driver)) {
+		struct stop stop = driver_run(&driver, false, 0);
+
+		if (calls && stop.kind == STOP_SYSCALL &&
+		    driver_call(&driver) == SYS_rt_sigreturn && !--calls)
+			told_at_once = evidence_told(&driver.sandbox);
+		driver_handle(&driver, &stop);
+	}
+out:
+	driver_deinit(&driver);
+	outcome->relayed = outcome->told && !told_at_once;
+}
+
+static bool skip_instruction(struct instance *instance)
+{
+	const struct insn *insn = code_at(&instance->context->program, regs_pc(&instance->regs));
+
+	if (!insn || (insn->op > OP_CALL && insn->op != OP_TRAP) || insn->op == OP_PUSH)
+		return false;
+	for (int i = 0; i < ARCH_REGISTERS; i++)
+		if (i != arch.sp && i != arch.return_address &&
+		    (insn->writes & 1UL << i || (insn->op == OP_CALL && i == arch.result)))
+			arch.set(&instance->regs, i, 0);
+	arch.set(&instance->regs, arch.return_address, insn->next);
+	return insn->op != OP_TRAP;
+}
+
+void trial_go_on(struct trials *trials, struct outcome *outcome)
+{
+	struct driver driver;
+
+	if (driver_init(&driver, trials, outcome)) {
+		hide_later_input(&driver);
+		for (int skips = 0; !driver_ended(&driver);) {
+			struct stop stop = driver_run(&driver, false, 0);
+
+			if (stop.kind != STOP_SIGNAL || skips++ == MAX_SKIPS ||
+			    !skip_instruction(&driver.sandbox.instance))
+				driver_handle(&driver, &stop);
+		}
+	}
+	driver_deinit(&driver);
+}

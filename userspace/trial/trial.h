@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One run in a fresh instance, from which nothing reaches the outside. */
+#ifndef TRIAL_TRIAL_H
+#define TRIAL_TRIAL_H
+
+#include "context/context.h"
+#include "engine/engine.h"
+#include "trial/outcome.h"
+
+/* What the trials of one incident share. */
+struct trials {
+	struct context *context;
+	const struct engine_hooks *hooks;
+	uint64_t deadline_ns; /* on CLOCK_MONOTONIC */
+	uint64_t budget_ns; /* of one trial's CPU time */
+	uint64_t max_steps; /* if not 0, instructions are counted, and a trial ends at this many */
+	/* The program's own read-ahead, which trials see as blank lines. */
+	uint64_t input_buffer, input_size;
+	enum counter counter; /* as the trials have found it */
+	int error; /* why an instance could not be made */
+};
+
+/* What becomes of a fault that is delivered to the program's handler. */
+enum handling {
+	HANDLING_REPAIRS, /* or may: nothing showed otherwise */
+	HANDLING_DIES,
+};
+
+uint64_t monotonic_ns(void);
+bool trials_are_late(const struct trials *trials);
+
+/* Runs a patch. @calls is how many of its steps return. */
+void trial_run(struct trials *trials, const struct patch *patch, unsigned int calls,
+	       struct outcome *outcome);
+/* Lets the operation go on as if each faulting instruction had given 0, to see what it would do. */
+void trial_go_on(struct trials *trials, struct outcome *outcome);
+enum handling trial_handler(struct trials *trials);
+
+#endif
