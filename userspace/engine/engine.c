@@ -1,18 +1,145 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "engine/engine.h"
 
+#include <libiberty/libiberty.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "context/fault.h"
+#include "engine/explain.h"
+#include "strategy/profile.h"
+#include "strategy/strategy.h"
+
+struct job {
+	struct context context;
+	struct search search;
+	struct patch patch;
+	const struct engine_hooks *hooks;
+	struct report *report;
+};
+
+static void (*const searches[RANKING_COUNT])(struct search *) = {
+	[RANKING_EVIDENCE] = search_by_evidence,
+	[RANKING_PAPER] = search_by_paper,
+	[RANKING_CONSERVATIVE] = search_conservatively,
+};
 
 void engine_init(void)
 {
+	profiles_load();
+}
+
+static enum verdict because(struct job *job, enum verdict verdict, const char *reason)
+{
+	snprintf(job->report->reason, sizeof(job->report->reason), "%s", reason);
+	return verdict;
+}
+
+static enum answer ask_operator(struct job *job)
+{
+	const struct engine_hooks *hooks = job->hooks;
+	uint64_t began = monotonic_ns();
+	enum answer answer;
+
+	if (!hooks->on_fault || job->search.settings->mode != MODE_RECOVER)
+		return ANSWER_GO_ON;
+	explain_frames(&job->context, job->report);
+	answer = hooks->on_fault(hooks->data, job->context.incident, job->report);
+	job->search.trials.deadline_ns += monotonic_ns() - began;
+	job->patch.regs = job->context.thread.regs;
+	job->patch.blocked = job->context.thread.blocked;
+	job->patch.loan_count = job->patch.write_count = 0;
+	return answer;
+}
+
+static enum verdict choose(struct job *job)
+{
+	const struct engine_settings *settings = job->search.settings;
+	const struct engine_hooks *hooks = job->hooks;
+	struct context *context = &job->context;
+	struct report *report = job->report;
+	struct candidate *best;
+
+	/* Whether an abort leads back to a terminal is for the trials to show. */
+	if (!(settings->faults & BIT(context->fault)) &&
+	    (context->fault != FAULT_ABORT || settings->faults != FAULTS_DEFAULT ||
+	     settings->ranking != RANKING_EVIDENCE)) {
+		snprintf(
+			report->reason, sizeof(report->reason),
+			"faults of the kind \"%s\" are not recovered unless the faults setting names them",
+			fault_names[context->fault]);
+		return VERDICT_DECLINE;
+	}
+	searches[settings->ranking](&job->search);
+	best = job->search.best;
+	if (!best || !plan_lower(context, &best->plan, &job->patch))
+		return because(job, VERDICT_DECLINE, explain_failure(&job->search));
+	report->hung_up = best->plan.hangs_up ? best->plan.client : -1;
+	if (settings->mode != MODE_RECOVER)
+		return because(job, VERDICT_OBSERVE, best->reason);
+	if (hooks->wants_pages && hooks->before_resume &&
+	    hooks->wants_pages(hooks->data, report->site)) {
+		explain_pages(context, report);
+		hooks->before_resume(hooks->data, context->incident, report);
+	}
+	return because(job, VERDICT_RESUME, best->reason);
+}
+
+static enum verdict decide(struct job *job)
+{
+	struct context *context = &job->context;
+	struct incident *in = context->incident;
+	const char *refusal = fault_classify(context);
+	enum answer answer;
+
+	job->report->fault = context->fault;
+	job->report->site = context_site(context);
+	if (in->veto)
+		return because(job, VERDICT_DECLINE, in->veto);
+	if (in->handled && trial_handler(&job->search.trials) == HANDLING_REPAIRS) {
+		if (trials_are_late(&job->search.trials))
+			return because(job, VERDICT_DECLINE, explain_failure(&job->search));
+		return because(job, VERDICT_DELIVER, "the program's own handler repairs it");
+	}
+	refusal = refusal ?: strategy_refusal(context);
+	if (refusal)
+		return because(job, VERDICT_DECLINE, refusal);
+	answer = ask_operator(job);
+	if (answer != ANSWER_GO_ON)
+		return answer == ANSWER_CONTINUE ? VERDICT_RESUME : VERDICT_DECLINE;
+	return choose(job);
 }
 
 void engine_run(struct incident *in, const struct engine_settings *settings,
 		const struct engine_hooks *hooks, struct report *report)
 {
-	memset(report, 0, sizeof(*report));
+	static const struct engine_hooks no_hooks;
+	struct job *job = xmalloc(sizeof(*job));
+	struct context *context = &job->context;
+	int err = context_init(context, in);
+
+	memset(report, 0, offsetof(struct report, frames));
+	report->candidate_count = report->page_count = 0;
 	report->hung_up = -1;
-	strncpy(report->reason, in->veto ?: "no strategy has a way out",
-		sizeof(report->reason) - 1);
-	in->ops->release(in);
+	job->report = report;
+	job->hooks = hooks ?: &no_hooks;
+	search_init(&job->search, context, settings, job->hooks);
+	report->verdict =
+		err ? because(job, VERDICT_DECLINE, in->veto ?: "its memory cannot be read") :
+		      decide(job);
+
+	/* A duplicate would keep a socket or a lock alive after the task has closed it. */
+	descriptors_deinit(&context->descriptors);
+	if (report->verdict == VERDICT_RESUME && in->ops->resume(in, &job->patch))
+		report->verdict = because(job, VERDICT_DECLINE, "it could not be resumed in time");
+	if (report->verdict != VERDICT_RESUME)
+		in->ops->release(in);
+	report->pause_ns = monotonic_ns() - in->began_ns;
+
+	program_seal(&context->program);
+	explain_frames(context, report);
+	explain_candidates(&job->search, report);
+	context_deinit(context);
+	free(job);
 }

@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The default ranking's search. Each stage can only do as well as the one before, so it ends early. */
+#include <sys/param.h>
+
+#include "context/libc.h"
+#include "engine/search.h"
+#include "strategy/strategy.h"
+
+enum {
+	MAX_RAISERS = 12, /* of one stage */
+	MAX_TRIES_OF_ONE = 3,
+	MAX_RETURN_FRAMES = 32,
+	TOP_OF_RECURSION = 6,
+	MAX_REPORTS = 10,
+};
+
+static bool is_reported(const struct search *search)
+{
+	const struct candidate *best = search->best;
+
+	return best && best->grade == GRADE_REPORTED &&
+	       (best->outcome->ending != ENDING_EXITS || best->way == WAY_PROFILE ||
+		(search->scene.surveyed && !search->scene.loop));
+}
+
+static bool is_over(const struct search *search)
+{
+	return is_reported(search) || trials_are_late(&search->trials);
+}
+
+static void try_each(struct search *search, strategy_fn *strategy)
+{
+	struct candidates list = { .count = 0 };
+
+	strategy(search->context, &list);
+	for (unsigned int i = 0; i < list.count && !is_over(search); i++) {
+		if (!search_allows(search, list.all[i]))
+			continue;
+		search_try(search, list.all[i], false);
+		search_judge(search, list.all[i], true);
+	}
+}
+
+static void try_profiles(struct search *search)
+{
+	if (search->settings->strategies & BIT(STRATEGY_PROFILE))
+		try_each(search, strategy_profiles);
+}
+
+static void try_jumps(struct search *search)
+{
+	if (search->settings->strategies & BIT(STRATEGY_FTET) && !search->best)
+		try_each(search, strategy_jumps);
+}
+
+/* Other arguments may mend a raiser that crashed, but not one that led nowhere. */
+static bool is_dead_end(const struct search *search, const struct candidate *candidate)
+{
+	unsigned int tries = 0;
+
+	for (unsigned int i = 0; i < search->tried.count; i++) {
+		const struct candidate *other = search->tried.all[i];
+		const struct outcome *outcome = other->outcome;
+
+		if (other->subject != candidate->subject || other->way != candidate->way)
+			continue;
+		tries += outcome->rest > other->plan.frame || (outcome->ending == ENDING_FAULTS &&
+							       outcome->status != SIGABRT) ?
+				 1 :
+				 MAX_TRIES_OF_ONE;
+	}
+	return tries >= MAX_TRIES_OF_ONE;
+}
+
+enum raisers {
+	RAISERS_WITH_MESSAGE,
+	RAISERS_WITHOUT,
+	RAISERS_THAT_QUIT,
+};
+
+static enum raisers kind_of(const struct candidate *candidate)
+{
+	if (candidate->quits)
+		return RAISERS_THAT_QUIT;
+	return candidate->has_message ? RAISERS_WITH_MESSAGE : RAISERS_WITHOUT;
+}
+
+static void try_raisers(struct search *search, strategy_fn *strategy, enum raisers kind)
+{
+	struct candidates list = { .count = 0 };
+	unsigned int tries = 0;
+
+	if (!(search->settings->strategies & (BIT(STRATEGY_SBET) | BIT(STRATEGY_FTET))) ||
+	    is_over(search))
+		return;
+	strategy(search->context, &list);
+	for (unsigned int i = 0; i < list.count && tries < MAX_RAISERS && !is_over(search); i++) {
+		struct candidate *candidate = list.all[i];
+
+		if (kind_of(candidate) != kind || !search_allows(search, candidate) ||
+		    (candidate->quits && !candidate->has_message) || is_dead_end(search, candidate))
+			continue;
+		tries++;
+		search_try(search, candidate, false);
+		search_judge(search, candidate,
+			     candidate->outcome->told || kind != RAISERS_WITH_MESSAGE);
+	}
+}
+
+static void try_near_errors(struct search *search)
+{
+	try_raisers(search, strategy_near_raisers, RAISERS_WITH_MESSAGE);
+}
+
+static void try_far_errors(struct search *search)
+{
+	try_raisers(search, strategy_far_raisers, RAISERS_WITH_MESSAGE);
+}
+
+/* Those whose message did not come out were left for the survey to decide. */
+static void judge_unheard(struct search *search)
+{
+	unsigned int count = search->tried.count;
+	struct candidates waiting = search->tried;
+
+	search_survey(search);
+	for (unsigned int i = 0; i < count && !is_over(search); i++) {
+		struct candidate *candidate = waiting.all[i];
+
+		if (candidate->grade != GRADE_GUESSED || !candidate->plan.raises)
+			continue;
+		if (search->trials.input_buffer)
+			search_try(search, candidate, false);
+		search_judge(search, candidate, true);
+	}
+}
+
+static void try_silent_raisers(struct search *search)
+{
+	try_raisers(search, strategy_near_raisers, RAISERS_WITHOUT);
+	if (!search->best)
+		try_raisers(search, strategy_far_raisers, RAISERS_WITHOUT);
+}
+
+static void try_quitters(struct search *search)
+{
+	if (search->scene.loop || search->scene.serves || !search->scene.main_process)
+		return;
+	try_raisers(search, strategy_near_raisers, RAISERS_THAT_QUIT);
+	try_raisers(search, strategy_far_raisers, RAISERS_THAT_QUIT);
+}
+
+struct returns {
+	struct search *search;
+	struct candidates reporters;
+	bool reporters_known;
+	unsigned int reports;
+};
+
+/* The same return, after the program has been told of an error in its own way. */
+static void try_reports(struct returns *returns, const struct candidate *plain)
+{
+	struct search *search = returns->search;
+	struct candidates list = { .count = 0 };
+
+	if (!(search->settings->strategies & BIT(STRATEGY_SBET)) ||
+	    (plain->outcome->ending != ENDING_EXITS &&
+	     scene_is_request(&search->scene, plain->outcome) &&
+	     scene_audience(&search->scene).client != NO_CLIENT))
+		return;
+	if (!returns->reporters_known)
+		strategy_reporters(search->context, &returns->reporters);
+	returns->reporters_known = true;
+	for (unsigned int i = 0; i < returns->reporters.count && returns->reports < MAX_REPORTS;
+	     i++) {
+		struct candidate *candidate =
+			candidates_add(&list, search->context, returns->reporters.all[i]);
+
+		candidate->plan.frame = plain->plan.frame;
+		candidate->plan.value = plain->plan.value;
+		candidate->fate = plain->fate;
+		candidate->rival = plain->outcome;
+		returns->reports++;
+		search_try(search, candidate, false);
+		search_judge(search, candidate, true);
+		if (candidate->grade == GRADE_REPORTED || trials_are_late(&search->trials))
+			return;
+	}
+}
+
+/* A program that reads its input word by word would go on with the rest of the failed line. */
+static void try_without_line(struct search *search, const struct candidate *plain)
+{
+	struct read_ahead ahead = libc_read_ahead(search->context);
+	struct candidates list = { .count = 0 };
+	struct candidate *candidate;
+
+	if (ahead.line_end - ahead.next < 2 || !plain->outcome->reads_input ||
+	    plain->fate.clean_to < search->scene.loop || search->best)
+		return;
+	candidate = candidates_add(&list, search->context, plain);
+	candidate->outcome = NULL;
+	candidate->plan.skips_line = true;
+	search_try(search, candidate, false);
+	search_judge(search, candidate, true);
+}
+
+/* Whether any trial of it could earn a grade. */
+static bool may_win(const struct search *search, const struct candidate *candidate)
+{
+	const struct scene *scene = &search->scene;
+	const struct fate *fate = &candidate->fate;
+
+	if (fate->own && (fate->gives_up || (fate->tested && !scene->serves)))
+		return true;
+	return fate->unused || fate->gives_up ||
+	       (candidate->plan.frame == scene->loop && fate->only_tested);
+}
+
+static void try_return(struct returns *returns, struct candidate *candidate)
+{
+	struct search *search = returns->search;
+	struct candidate *tried =
+		search_find_return(search, candidate->plan.frame, candidate->plan.value);
+
+	if (tried) {
+		tried->fate = candidate->fate;
+		tried->strategy = candidate->strategy;
+		candidate = tried;
+	} else {
+		search_try(search, candidate, false);
+	}
+	search_judge(search, candidate, true);
+	if (candidate->outcome->ending != ENDING_FAULTS &&
+	    (candidate->fate.unused || candidate->fate.gives_up))
+		try_reports(returns, candidate);
+	try_without_line(search, candidate);
+}
+
+/*
+ * With its client hung up on, a request looks the same however it failed. So there the nearest
+ * way out wins, which skips the least clean-up. A command's user is better served by a report.
+ */
+static bool has_enough(const struct search *search)
+{
+	return is_over(search) || (search->best && search->best->plan.hangs_up);
+}
+
+static void try_returns(struct search *search)
+{
+	struct context *context = search->context;
+	struct returns returns = { search };
+	unsigned int frames = 0, last = search->scene.loop ?: context->stack.count - 1;
+
+	if (!search->scene.loop && !search->scene.main_process)
+		return;
+	for (unsigned int frame = context->first;
+	     frame <= last && frames < MAX_RETURN_FRAMES && !has_enough(search);
+	     frame++, frames++) {
+		struct candidates list = { .count = 0 };
+
+		if (frames == TOP_OF_RECURSION)
+			frame = MAX(frame, context->recursion);
+		else if (frames == MAX_RETURN_FRAMES - TOP_OF_RECURSION)
+			frame = MAX(frame, last - TOP_OF_RECURSION + 1);
+		strategy_returns(context, frame, &list);
+		for (unsigned int i = 0; i < list.count && !has_enough(search); i++)
+			if (search_allows(search, list.all[i]) && may_win(search, list.all[i]))
+				try_return(&returns, list.all[i]);
+	}
+}
+
+static void (*const stages[])(struct search *) = {
+	try_profiles,	    try_near_errors, try_far_errors, judge_unheard,
+	try_silent_raisers, try_returns,     try_jumps,	     try_quitters,
+};
+
+static void describe_scene(struct search *search)
+{
+	struct context *context = search->context;
+	struct scene *scene = &search->scene;
+
+	holdings_find(context);
+	for (unsigned int i = 0; i < context->holdings.count; i++) {
+		const struct holding *holding = &context->holdings.all[i];
+
+		*(holding->kind == HOLDING_ANCHOR ? &scene->anchors : &scene->locks) |= 1UL << i;
+		scene->anchor_frames[i] = holding->frame;
+	}
+	scene->main_process = context->incident->main_process;
+	scene->serves = descriptors_serve(&context->descriptors);
+	scene->flushes = libc_flushes_output(context);
+	scene->aborted = !(search->settings->faults & BIT(context->fault));
+	scene->recursion = context->recursion;
+	scene->message = context->message;
+}
+
+void search_by_evidence(struct search *search)
+{
+	describe_scene(search);
+	for (size_t i = 0; i < ARRAY_SIZE(stages) && !is_over(search); i++)
+		stages[i](search);
+
+	/* A later trial may have shown what an earlier choice leaves undone. */
+	if (search->best) {
+		struct judgement last = grade_candidate(search->best, &search->scene);
+
+		search->best->grade = last.grade;
+		search->best->reason = last.reason;
+		if (last.grade < GRADE_DROPPED)
+			search->best = NULL;
+	}
+}

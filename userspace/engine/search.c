@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "engine/search.h"
+
+#include "strategy/strategy.h"
+
+enum {
+	/* In parts of the deadline. The rest is for the verdict to arrive. */
+	SEARCH_PERCENT = 90,
+	TRIAL_PERCENT = 4,
+	/* A runtime prints a traceback, and a recursion takes as long to unwind as it did to wind. */
+	LONG_TRIAL_PERCENT = 40,
+};
+
+static uint64_t share_ns(const struct search *search, unsigned int percent)
+{
+	return search->settings->deadline_ms * 10000UL * percent;
+}
+
+void search_init(struct search *search, struct context *context,
+		 const struct engine_settings *settings, const struct engine_hooks *hooks)
+{
+	*search = (struct search){ context, settings, { context, hooks } };
+	search->trials.deadline_ns = context->incident->began_ns + share_ns(search, SEARCH_PERCENT);
+	search->trials.budget_ns = share_ns(search, TRIAL_PERCENT);
+}
+
+bool search_allows(const struct search *search, const struct candidate *candidate)
+{
+	unsigned int allowed = search->settings->strategies;
+
+	return allowed & BIT(candidate->strategy) ||
+	       (candidate->way == WAY_RETURN && allowed & BIT(STRATEGY_RETURN));
+}
+
+static struct outcome *new_outcome(struct search *search)
+{
+	return program_alloc(&search->context->program, sizeof(struct outcome));
+}
+
+static void run(struct search *search, struct candidate *candidate)
+{
+	const struct plan *plan = &candidate->plan;
+	bool long_trial = candidate->way == WAY_PROFILE || search->context->fault == FAULT_STACK;
+	unsigned int calls =
+		plan->step_count + plan->hangs_up + __builtin_popcountl(plan->releases);
+	struct patch patch;
+
+	candidate->outcome = new_outcome(search);
+	search->trials.budget_ns =
+		share_ns(search, long_trial ? LONG_TRIAL_PERCENT : TRIAL_PERCENT);
+	if (!trials_are_late(&search->trials) && plan_lower(search->context, plan, &patch))
+		trial_run(&search->trials, &patch, calls, candidate->outcome);
+	/* A trial that the deadline cut short has shown nothing. */
+	if (trials_are_late(&search->trials) && candidate->outcome->ending != ENDING_WAITS)
+		candidate->outcome->ending = ENDING_UNTRIED;
+}
+
+const struct outcome *search_go_on(struct search *search)
+{
+	struct context *context = search->context;
+	struct outcome *outcome;
+
+	if (search->scene.unharmed || context->signo == SIGABRT || context->fault == FAULT_STACK ||
+	    trials_are_late(&search->trials))
+		return search->scene.unharmed;
+	outcome = new_outcome(search);
+	search->trials.budget_ns = share_ns(search, TRIAL_PERCENT) / 2;
+	trial_go_on(&search->trials, outcome);
+	scene_add(&search->scene, outcome, true);
+	return search->scene.unharmed = outcome;
+}
+
+/* A lock that records no owner is ours if going on releases it, or if there is no other thread. */
+static uint64_t locks_to_release(struct search *search, const struct outcome *outcome)
+{
+	const struct holdings *holdings = &search->context->holdings;
+	uint64_t held = outcome->held & search->scene.locks;
+	const struct outcome *unharmed;
+
+	if (!held || outcome->ending == ENDING_EXITS || outcome->ending == ENDING_FAULTS)
+		return 0;
+	unharmed = search_go_on(search);
+	held &= ~scene_kept_locks(&search->scene);
+	for (unsigned int i = 0; i < holdings->count; i++)
+		if (holdings->all[i].kind == HOLDING_COUNTED && context_siblings(search->context) &&
+		    (!unharmed || unharmed->held >> i & 1))
+			held &= ~(1UL << i);
+	return held;
+}
+
+void search_try(struct search *search, struct candidate *candidate, bool probe)
+{
+	bool listed = candidate->outcome;
+	uint64_t releases;
+
+	run(search, candidate);
+	releases = locks_to_release(search, candidate->outcome) & ~candidate->plan.releases;
+	if (releases) {
+		candidate->plan.releases |= releases;
+		run(search, candidate);
+	}
+	/* What a hang-up leads to is our doing, and says nothing of the operation. */
+	if (!candidate->plan.hangs_up)
+		scene_add(&search->scene, candidate->outcome, probe);
+	if (!listed && search->tried.count < CANDIDATES_MAX)
+		search->tried.all[search->tried.count++] = candidate;
+}
+
+struct candidate *search_find_return(struct search *search, unsigned int frame, int32_t value)
+{
+	for (unsigned int i = 0; i < search->tried.count; i++) {
+		struct candidate *candidate = search->tried.all[i];
+
+		if (candidate->way == WAY_RETURN && candidate->plan.frame == frame &&
+		    candidate->plan.value == value && !candidate->plan.skips_line)
+			return candidate;
+	}
+	return NULL;
+}
+
+struct candidate *search_return(struct search *search, unsigned int frame, int32_t value,
+				bool probe)
+{
+	struct candidate *candidate = search_find_return(search, frame, value);
+	struct candidates one = { .count = 0 };
+
+	if (candidate || trials_are_late(&search->trials))
+		return candidate;
+	candidate = strategy_return(search->context, frame, value, &one);
+	candidate->grade = GRADE_GUESSED;
+	candidate->reason = "it was tried only for comparison";
+	search_try(search, candidate, probe);
+	return candidate;
+}
+
+static void try_rival(struct search *search, struct candidate *candidate)
+{
+	struct candidate *rival =
+		search_return(search, candidate->plan.frame, candidate->fate.rival, true);
+
+	candidate->rival = rival ? rival->outcome : NULL;
+}
+
+/* The grade rests on the trial without the hang-up. The one with it must only end well. */
+static bool confirm_hang_up(struct search *search, struct candidate *candidate)
+{
+	struct outcome *before = candidate->outcome;
+	enum ending ending;
+
+	candidate->plan.hangs_up = true;
+	candidate->plan.client = scene_audience(&search->scene).client;
+	search_try(search, candidate, false);
+	ending = candidate->outcome->ending;
+	if (ending == before->ending &&
+	    !(candidate->outcome->held & search->scene.locks & ~before->held))
+		candidate->outcome = before;
+	return candidate->outcome == before;
+}
+
+void search_judge(struct search *search, struct candidate *candidate, bool may_survey)
+{
+	struct judgement judgement = grade_candidate(candidate, &search->scene);
+
+	if (judgement.want == WANT_SURVEY && may_survey) {
+		uint64_t blanked = search->trials.input_buffer;
+
+		search_survey(search);
+		if (blanked != search->trials.input_buffer)
+			search_try(search, candidate, false);
+		judgement = grade_candidate(candidate, &search->scene);
+	}
+	if (judgement.want == WANT_RIVAL) {
+		try_rival(search, candidate);
+		judgement = grade_candidate(candidate, &search->scene);
+	}
+	if (judgement.want == WANT_HANG_UP)
+		judgement = confirm_hang_up(search, candidate) ?
+				    grade_candidate(candidate, &search->scene) :
+				    (struct judgement){ GRADE_REJECTED,
+							"it does not survive its client's going" };
+	candidate->grade = judgement.grade;
+	candidate->reason = judgement.reason;
+	if (candidate->grade >= GRADE_DROPPED &&
+	    (!search->best || grade_compare(candidate, search->best) < 0))
+		search->best = candidate;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The trials of one incident: which are run, in which order, and which wins. */
+#ifndef ENGINE_SEARCH_H
+#define ENGINE_SEARCH_H
+
+#include "ranking/grade.h"
+#include "trial/trial.h"
+
+struct search {
+	struct context *context;
+	const struct engine_settings *settings;
+	struct trials trials;
+	struct scene scene;
+	struct candidates tried;
+	struct candidate *best; /* the choice so far, or NULL */
+};
+
+void search_init(struct search *search, struct context *context,
+		 const struct engine_settings *settings, const struct engine_hooks *hooks);
+
+/* Each sets @best, by one ranking. */
+void search_by_evidence(struct search *search);
+void search_by_paper(struct search *search);
+void search_conservatively(struct search *search);
+
+/* For the rankings' use. */
+
+bool search_allows(const struct search *search, const struct candidate *candidate);
+/* Runs a candidate's trial, and again if it turns out to have locks to release. */
+void search_try(struct search *search, struct candidate *candidate, bool probe);
+/* The trial of a plain return, which is run only once. NULL if there is no time or room. */
+struct candidate *search_return(struct search *search, unsigned int frame, int32_t value,
+				bool probe);
+struct candidate *search_find_return(struct search *search, unsigned int frame, int32_t value);
+/* Grades a candidate that has been tried, running whatever other trials that takes. */
+void search_judge(struct search *search, struct candidate *candidate, bool may_survey);
+/* Finds out what the operation was about to do, and where the program waits. */
+void search_survey(struct search *search);
+/* The trial in which no frame is discarded, which is run only once. NULL where there is none. */
+const struct outcome *search_go_on(struct search *search);
+
+#endif

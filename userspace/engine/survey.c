@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Two trials that are never applied frame the others. In one the operation goes on, on made-up
+ * values, and shows what its success would have looked like. In the other it is left out.
+ */
+#include <sys/param.h>
+
+#include "engine/search.h"
+#include "strategy/fate.h"
+#include "strategy/strategy.h"
+
+enum {
+	MAX_PROBES = 20,
+	MAX_EXITS = 2,
+};
+
+static bool waits(const struct outcome *outcome)
+{
+	return outcome && outcome->ending == ENDING_WAITS;
+}
+
+/* A probe may return from anything that a call expects to come back. */
+static bool can_probe(struct context *context, unsigned int frame)
+{
+	return strategy_can_return(context, frame) ||
+	       (frame && frame == context->first && context->signo != SIGABRT);
+}
+
+static const struct outcome *find_wait(struct search *search)
+{
+	struct context *context = search->context;
+	const struct outcome *outcome = search_go_on(search);
+	unsigned int probes = 0, exits = 0;
+
+	if (context->recursion)
+		outcome = NULL;
+	for (unsigned int frame = MAX(context->first, context->recursion);
+	     !waits(outcome) && frame < context->stack.count && probes < MAX_PROBES; frame++) {
+		bool unused = can_probe(context, frame) && fate_is_unused(context, frame);
+
+		exits += outcome &&
+			 (outcome->ending == ENDING_EXITS || outcome->ending == ENDING_TIMEOUT);
+		if (exits > MAX_EXITS)
+			break;
+		outcome = NULL;
+		for (int32_t value = 0;
+		     can_probe(context, frame) && value <= !unused && !waits(outcome); value++) {
+			struct candidate *probe = search_return(search, frame, value, true);
+
+			outcome = probe ? probe->outcome : NULL;
+			probes++;
+		}
+	}
+	return waits(outcome) ? outcome : NULL;
+}
+
+/* A return straight into the loop that waits, with whichever value lets it go on waiting. */
+static void find_idle(struct search *search)
+{
+	static const int32_t values[] = { 0, 1, -1 };
+	struct scene *scene = &search->scene;
+
+	for (size_t i = 0; i < ARRAY_SIZE(values) && !scene->idle; i++) {
+		struct candidate *idle =
+			strategy_can_return(search->context, scene->loop) ?
+				search_return(search, scene->loop, values[i], false) :
+				NULL;
+
+		if (idle && waits(idle->outcome) && idle->outcome->rest <= scene->loop)
+			scene->idle = idle->outcome;
+	}
+}
+
+/* All that was seen so far ran the later commands too, so it is seen afresh. */
+static void blank_input(struct search *search, const struct outcome *outcome)
+{
+	struct scene *scene = &search->scene;
+	struct candidates *tried = &search->tried;
+	unsigned int kept = 0;
+
+	search->trials.input_buffer = outcome->input_buffer;
+	search->trials.input_size = outcome->input_size;
+	scene->trial_count = 0;
+	scene->unharmed = NULL;
+	for (unsigned int i = 0; i < tried->count; i++)
+		if (tried->all[i]->way != WAY_RETURN)
+			tried->all[kept++] = tried->all[i];
+	tried->count = kept;
+}
+
+void search_survey(struct search *search)
+{
+	struct scene *scene = &search->scene;
+	const struct outcome *waiting;
+
+	if (scene->surveyed)
+		return;
+	scene->surveyed = true;
+	scene->persists = descriptors_persist(&search->context->descriptors);
+	waiting = find_wait(search);
+	if (waiting && waiting->input_buffer) {
+		blank_input(search, waiting);
+		waiting = find_wait(search) ?: waiting;
+	}
+	if (!waiting)
+		return;
+	scene->loop = MAX(waiting->rest, 1);
+	find_idle(search);
+}

@@ -1,0 +1,396 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ranking/grade.h"
+
+#include "ranking/output.h"
+
+static const struct text no_text;
+
+static struct judgement rejected(const char *reason)
+{
+	return (struct judgement){ GRADE_REJECTED, reason };
+}
+
+static struct judgement guessed(const char *reason)
+{
+	return (struct judgement){ GRADE_GUESSED, reason };
+}
+
+static struct judgement dropped(const char *reason)
+{
+	return (struct judgement){ GRADE_DROPPED, reason };
+}
+
+static struct judgement reported(const char *reason)
+{
+	return (struct judgement){ GRADE_REPORTED, reason };
+}
+
+static struct judgement wanting(enum want want)
+{
+	return (struct judgement){ GRADE_GUESSED, "it was passed over before all was known of it",
+				   want };
+}
+
+static bool left_frames(const struct candidate *candidate)
+{
+	return candidate->outcome->rest > candidate->plan.frame;
+}
+
+/* Our message has come out, or a profile vouches that the error is in the runtime's hands. */
+static bool is_heard(const struct candidate *candidate)
+{
+	return candidate->way == WAY_PROFILE ? !candidate->plan.raises || left_frames(candidate) ||
+						       candidate->outcome->told :
+					       candidate->plan.raises && candidate->outcome->told;
+}
+
+static const char *bad_ending(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	bool moved_on = is_heard(candidate) && left_frames(candidate);
+
+	switch (outcome->ending) {
+	case ENDING_WAITS:
+		return NULL;
+	case ENDING_EXITS:
+		if (!scene->main_process)
+			return "it exits, and a parent that reads the status must see the signal";
+		return outcome->status || candidate->way == WAY_PROFILE ? NULL :
+									  "it exits with status 0";
+	/* The next request may be as bad as this one, and is recovered in its turn. */
+	case ENDING_FAULTS:
+		return moved_on && outcome->told && outcome->same_fault ? NULL : "it crashes again";
+	case ENDING_BLOCKED:
+		return "it blocks on a lock";
+	case ENDING_TIMEOUT:
+		return moved_on ? NULL : "it ran out of time before it waited for input";
+	case ENDING_UNMODELLED:
+		return moved_on ? NULL : "it made a call that a trial cannot make";
+	default:
+		return "it could not be tried";
+	}
+}
+
+/* What disqualifies a candidate, whatever it reports. */
+static const char *flaw_of(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	const char *ending = bad_ending(candidate, scene);
+
+	if (ending)
+		return ending;
+	if (scene->aborted && !outcome->terminal)
+		return "an abort stands unless the program goes back to reading a terminal";
+	if (outcome->ending == ENDING_EXITS)
+		return NULL;
+	if (outcome->held & scene->locks & ~scene_kept_locks(scene) & ~candidate->plan.releases)
+		return "it leaves a lock held";
+	if (scene->recursion && outcome->rest <= scene->recursion)
+		return "it stays inside the recursion";
+	return NULL;
+}
+
+/* A trial that discards less has run more of the clean-up, and shows what this one leaves undone. */
+static const char *skipped_cleanup(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	uint64_t dangling = outcome->held & scene_lifted_anchors(scene);
+
+	for (unsigned int i = 0; dangling >> i && i < 64; i++)
+		if (dangling >> i & 1 && scene->anchor_frames[i] < outcome->rest)
+			return "it leaves a pointer into a frame that is gone";
+	for (unsigned int i = 0; i < scene->trial_count; i++) {
+		const struct outcome *probe = scene->trials[i];
+
+		if (!scene->probes[i] || probe->ending != ENDING_WAITS ||
+		    probe->rest != outcome->rest)
+			continue;
+		if (probe->streams != outcome->streams)
+			return "it leaves a standard stream redirected";
+		if (outcome->blocked & ~probe->blocked && !outcome->handed_over)
+			return "it leaves signals blocked";
+	}
+	return NULL;
+}
+
+static const char *half_done(const struct scene *scene)
+{
+	struct audience audience = scene_audience(scene);
+
+	if (audience.others)
+		return "the operation was about to tell a third party, which would fall out of step";
+	if (audience.stores)
+		return "the operation was about to write a file, which would disagree with memory";
+	if (!audience.known && scene->persists)
+		return "the program keeps data in files, and no trial showed that this operation does not";
+	return NULL;
+}
+
+static bool answers_client(const struct outcome *outcome)
+{
+	for (unsigned int i = 0; i < outcome->peer_count; i++)
+		if (outcome->peers[i].accepted)
+			return true;
+	return false;
+}
+
+/* Unless the client is sent our message, or the runtime's own error, it is hung up on. */
+static struct judgement for_client(const struct candidate *candidate, const struct scene *scene,
+				   struct judgement judgement)
+{
+	const struct outcome *outcome = candidate->outcome;
+	bool informed = outcome->told_client || (candidate->rolls_back && answers_client(outcome));
+	const char *flaw;
+
+	if (informed && candidate->rolls_back)
+		return judgement;
+	if (!scene->surveyed)
+		return wanting(WANT_SURVEY);
+	flaw = candidate->rolls_back ? NULL : half_done(scene);
+	if (flaw)
+		return rejected(flaw);
+	if (informed || candidate->plan.hangs_up)
+		return judgement;
+	if (scene_audience(scene).client != NO_CLIENT)
+		return wanting(WANT_HANG_UP);
+	if (candidate->rolls_back && scene_audience(scene).known)
+		return judgement;
+	return guessed("its client could not be found, and would be left waiting");
+}
+
+static const struct text *idle_text(const struct scene *scene)
+{
+	return scene->idle ? &scene->idle->shown : &no_text;
+}
+
+/* With no trial that leaves the operation out, a candidate's own last line passes for the prompt. */
+static bool is_silent(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct text *shown = &candidate->outcome->shown;
+
+	return output_is_silent(shown, scene->idle ? &scene->idle->shown : shown, scene->message);
+}
+
+static bool complains(const struct outcome *outcome, const struct outcome *other)
+{
+	return output_weight(&outcome->errors) > (other ? output_weight(&other->errors) : 0);
+}
+
+/* A filter that lost a line would end with status 0. One that converses has somebody watching. */
+static bool converses(const struct outcome *outcome, const struct scene *scene)
+{
+	return outcome->reads_input &&
+	       (outcome->terminal || scene->flushes || output_has_prompt(&outcome->shown) ||
+		output_has_prompt(&outcome->errors));
+}
+
+static bool echoes_success(const struct candidate *candidate, const struct scene *scene)
+{
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->probes[i] && output_overlaps(&candidate->outcome->shown,
+							&scene->trials[i]->shown, idle_text(scene)))
+			return true;
+	return false;
+}
+
+/* A raise that did not carry our message out may have been a jump of some other kind. */
+static struct judgement grade_unheard(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	bool is_error = candidate->has_message || candidate->way == WAY_THROW;
+	const char *flaw;
+
+	if (outcome->ending == ENDING_EXITS || !left_frames(candidate) ||
+	    candidate->way == WAY_PROFILE)
+		return rejected("it led to no handler");
+	if (!scene->surveyed)
+		return wanting(WANT_SURVEY);
+	flaw = skipped_cleanup(candidate, scene);
+	if (flaw)
+		return rejected(flaw);
+	if (scene_is_request(scene, outcome))
+		return for_client(candidate, scene,
+				  is_error ? reported("a handler took the error") :
+					     dropped("a handler gave the request up"));
+	if (!outcome->reads_input)
+		return guessed("the program did not go back to its input");
+	if (is_silent(candidate, scene) ? complains(outcome, scene->idle) :
+					  is_error && !echoes_success(candidate, scene))
+		return reported("a handler reported an error of its own");
+	if (!is_silent(candidate, scene))
+		return guessed("the program goes on to print something");
+	flaw = half_done(scene);
+	if (flaw || !converses(outcome, scene))
+		return guessed(flaw ?: "the work would be missing without a word");
+	return dropped("a handler gave the command up, and the program claims nothing");
+}
+
+static struct judgement grade_raise(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	struct judgement heard =
+		reported(outcome->told ? "the program reported our message as an error" :
+					 "the runtime took the error");
+
+	if (!is_heard(candidate))
+		return grade_unheard(candidate, scene);
+	if (outcome->ending != ENDING_EXITS)
+		return scene_is_request(scene, outcome) ? for_client(candidate, scene, heard) :
+							  heard;
+	if (candidate->way == WAY_PROFILE && !scene->serves)
+		return heard;
+	if (!scene->surveyed)
+		return wanting(WANT_SURVEY);
+	if (scene->loop || scene->serves)
+		return guessed("it exits, which saves nothing and loses the core");
+	return outcome->makes_files ? guessed("it saves files on its way out") : heard;
+}
+
+static bool same_end(const struct outcome *a, const struct outcome *b, int client)
+{
+	const struct peer *ours = outcome_peer(a, client), *theirs = outcome_peer(b, client);
+
+	return a->ending == b->ending && a->status == b->status && a->logged == b->logged &&
+	       a->errors.size == b->errors.size && a->shown.size == b->shown.size &&
+	       (ours && theirs ? ours->digest == theirs->digest : ours == theirs);
+}
+
+static struct judgement grade_exit(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome, *rival = candidate->rival;
+	const struct fate *fate = &candidate->fate;
+
+	if (scene->loop || scene->serves)
+		return guessed("it exits, which saves nothing and loses the core");
+	if (outcome->makes_files || !output_is_silent(&outcome->shown, &no_text, scene->message))
+		return guessed("the program goes on to write results");
+	if (!outcome->told && !(fate->own && fate->tested))
+		return guessed("the value is not one by which the callee fails");
+	if (!rival)
+		return wanting(WANT_RIVAL);
+	if (rival->ending == ENDING_EXITS && rival->status == outcome->status &&
+	    !(fate->gives_up && complains(outcome, rival)))
+		return guessed("another value ends in the same way");
+	return reported("the program's own error path ends it with a failure");
+}
+
+static struct judgement grade_request(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	const struct fate *fate = &candidate->fate;
+	int client = scene_audience(scene).client;
+	const struct peer *reply = outcome_peer(outcome, client);
+	const struct peer *queued = scene->idle ? outcome_peer(scene->idle, client) : NULL;
+	bool at_root = candidate->plan.frame == scene->loop && fate->only_tested;
+
+	if (fate->own && fate->gives_up) {
+		if (!candidate->rival)
+			return wanting(WANT_RIVAL);
+		if (!same_end(outcome, candidate->rival, client))
+			return for_client(
+				candidate, scene,
+				reported("the callee's own failure value takes the error path"));
+	}
+	if (!fate->unused && !fate->gives_up && !at_root)
+		return guessed("the value would be made up");
+	if (reply && reply->size > (queued ? queued->size : 0))
+		return guessed("the program goes on to answer the request");
+	return for_client(candidate, scene, dropped("the request is given up without an answer"));
+}
+
+static struct judgement grade_report(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	const struct fate *fate = &candidate->fate;
+	const struct outcome *plain = candidate->rival;
+	bool silent = is_silent(candidate, scene);
+
+	if (!outcome->told)
+		return rejected("our message did not come out");
+	/* The report has stopped what the return alone goes on to do. */
+	if (silent && (fate->gives_up || fate->clean_to >= scene->loop ||
+		       plain->ending == ENDING_UNMODELLED ||
+		       (plain->ending == ENDING_WAITS &&
+			!output_is_silent(&plain->shown, idle_text(scene), scene->message))))
+		return reported("the program reported our message as an error");
+	if (outcome->relayed && fate->gives_up && !echoes_success(candidate, scene))
+		return reported("the program's error path passed our message on");
+	return guessed("the program goes on with the command");
+}
+
+static struct judgement grade_command(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome, *rival = candidate->rival;
+	const struct fate *fate = &candidate->fate;
+	bool at_root = candidate->plan.frame == scene->loop && fate->only_tested;
+
+	if (candidate->way == WAY_REPORT)
+		return grade_report(candidate, scene);
+	if (!is_silent(candidate, scene))
+		return guessed("the program goes on to print something");
+	if (fate->own && fate->tested && complains(outcome, scene->idle)) {
+		if (!rival)
+			return wanting(WANT_RIVAL);
+		if (rival->ending == ENDING_WAITS ? complains(outcome, rival) : fate->gives_up)
+			return reported(
+				"the callee's own failure value makes the program complain");
+	}
+	if (!fate->unused && !fate->gives_up && !at_root)
+		return guessed("the value would be made up");
+	if (fate->clean_to < scene->loop)
+		return guessed("an outer frame goes on with the command");
+	if (!converses(outcome, scene))
+		return guessed("the work would be missing without a word");
+	return dropped("the command is given up, and the program claims nothing");
+}
+
+static struct judgement grade_return(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	const char *flaw;
+
+	if (!scene->surveyed)
+		return wanting(WANT_SURVEY);
+	if (outcome->ending == ENDING_EXITS)
+		return grade_exit(candidate, scene);
+	flaw = skipped_cleanup(candidate, scene) ?: half_done(scene);
+	if (flaw)
+		return rejected(flaw);
+	if (scene_is_request(scene, outcome))
+		return grade_request(candidate, scene);
+	return outcome->reads_input ? grade_command(candidate, scene) :
+				      guessed("the program did not go back to its input");
+}
+
+struct judgement grade_candidate(const struct candidate *candidate, const struct scene *scene)
+{
+	const char *flaw = flaw_of(candidate, scene);
+
+	if (flaw)
+		return rejected(flaw);
+	if (candidate->way == WAY_RETURN || candidate->way == WAY_REPORT)
+		return grade_return(candidate, scene);
+	return grade_raise(candidate, scene);
+}
+
+unsigned int candidate_discards(const struct candidate *candidate)
+{
+	return candidate->plan.raises && candidate->outcome ? candidate->outcome->rest :
+							      candidate->plan.frame;
+}
+
+int grade_compare(const struct candidate *a, const struct candidate *b)
+{
+	const struct outcome *x = a->outcome, *y = b->outcome;
+	bool usable = a->grade >= GRADE_DROPPED && b->grade >= GRADE_DROPPED;
+
+	if (usable && (x->ending == ENDING_EXITS) != (y->ending == ENDING_EXITS))
+		return x->ending == ENDING_EXITS ? 1 : -1;
+	if (a->grade != b->grade || !usable)
+		return (int)b->grade - (int)a->grade;
+	/* The program's own handler does more of its bookkeeping than a return can. */
+	return y->told - x->told		       ?:
+		       b->plan.raises - a->plan.raises ?:
+		       a->plan.raises		       ? left_frames(b) - left_frames(a) :
+							 (int)a->plan.frame - (int)b->plan.frame;
+}

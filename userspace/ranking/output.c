@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ranking/output.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define ESCAPE '\033'
+
+/* A text as a reader sees it. Each number is one "0", since prompts count. */
+struct plain {
+	char bytes[OUTCOME_MAX_TEXT + 1];
+};
+
+/* ECMA-48: a control sequence ends at its final byte, and a command string at BEL or ST. */
+static const char *skip_escape(const char *at, const char *end)
+{
+	char kind = ++at < end ? *at++ : 0;
+
+	if (kind == '[')
+		while (at < end && *at++ < '@')
+			continue;
+	else if (kind == ']')
+		while (at < end && *at != ESCAPE && *at++ != '\a')
+			continue;
+	else if (kind == '(' || kind == ')')
+		at++;
+	return at;
+}
+
+static void simplify(const struct text *text, struct plain *plain)
+{
+	const char *at = text->bytes, *end = at + MIN(text->size, sizeof(text->bytes));
+	char *to = plain->bytes, last = '\n';
+
+	while (at < end) {
+		unsigned char c = *at;
+
+		if (c == ESCAPE) {
+			at = skip_escape(at, end);
+			continue;
+		}
+		at++;
+		if (c != '\n' && (isspace(c) || iscntrl(c)))
+			c = ' ';
+		if (c == '\n' && last == ' ')
+			to--;
+		if (isdigit(c))
+			c = '0';
+		if (!(last == '\n' && isspace(c)) && !(c == last && (c == ' ' || c == '0')))
+			*to++ = last = c;
+	}
+	*(last == ' ' ? to - 1 : to) = '\0';
+}
+
+static const char *last_line(const struct plain *plain)
+{
+	const char *newline = strrchr(plain->bytes, '\n');
+
+	return newline ? newline + 1 : plain->bytes;
+}
+
+bool output_has_prompt(const struct text *text)
+{
+	struct plain plain;
+
+	simplify(text, &plain);
+	return text->size <= sizeof(text->bytes) && *last_line(&plain);
+}
+
+static bool has_word(const char *text, const char *word, size_t length)
+{
+	for (size_t size; *(text += strspn(text, " \n")); text += size) {
+		size = strcspn(text, " \n");
+		if (size == length && !memcmp(text, word, length))
+			return true;
+	}
+	return false;
+}
+
+/* Blank input makes a program repeat its prompt, with line ends between or without. */
+static bool only_repeats(const char *line, size_t length, const char *prompt)
+{
+	size_t size = strlen(prompt);
+
+	while (size && length >= size && !memcmp(line, prompt, size)) {
+		line += size;
+		length -= size;
+		if (length && *line == ' ')
+			line++, length--;
+	}
+	return !length;
+}
+
+/* The shortest text of which @line is one or more copies. */
+static void find_prompt(char *line)
+{
+	size_t length = strlen(line);
+
+	for (size_t size = 1; size < length; size++) {
+		char cut = line[size];
+
+		line[size] = '\0';
+		if (only_repeats(line + length + 1, length, line))
+			return;
+		line[size] = cut;
+	}
+}
+
+bool output_is_silent(const struct text *text, const struct text *idle, const char *message)
+{
+	char prompt[2 * sizeof(struct plain)];
+	struct plain plain, quiet;
+	size_t length;
+
+	if (text->size > sizeof(text->bytes))
+		return false;
+	simplify(text, &plain);
+	simplify(idle, &quiet);
+	/* find_prompt() cuts the first copy, and reads the second. */
+	strcpy(stpcpy(prompt, last_line(&quiet)) + 1, last_line(&quiet));
+	find_prompt(prompt);
+	for (const char *line = plain.bytes; *line; line += length + !!line[length]) {
+		length = strcspn(line, "\n");
+		if (!only_repeats(line, length, prompt) &&
+		    !memmem(line, length, message + 1, strlen(message) - 1))
+			return false;
+	}
+	return true;
+}
+
+bool output_overlaps(const struct text *a, const struct text *b, const struct text *idle)
+{
+	struct plain first, second, quiet;
+	const char *word = first.bytes;
+
+	simplify(a, &first);
+	simplify(b, &second);
+	simplify(idle, &quiet);
+	for (size_t size; *(word += strspn(word, " \n")); word += size) {
+		size = strcspn(word, " \n");
+		if (has_word(second.bytes, word, size) && !has_word(last_line(&quiet), word, size))
+			return true;
+	}
+	return false;
+}
+
+size_t output_weight(const struct text *text)
+{
+	struct plain plain;
+
+	simplify(text, &plain);
+	return strlen(plain.bytes) + (text->size - MIN(text->size, sizeof(text->bytes)));
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a trial's output claims. No word is given a meaning: only its shape counts, and other trials'. */
+#ifndef RANKING_OUTPUT_H
+#define RANKING_OUTPUT_H
+
+#include "trial/outcome.h"
+
+/* Whether it ends in a line that is not blank and not finished. */
+bool output_has_prompt(const struct text *text);
+/*
+ * Whether @text is no more than the prompt of @idle, which is what the program prints with the
+ * whole operation left out. Lines that hold @message do not count.
+ */
+bool output_is_silent(const struct text *text, const struct text *idle, const char *message);
+/* Whether both have a word that @idle has not. */
+bool output_overlaps(const struct text *a, const struct text *b, const struct text *idle);
+/* Its length without blanks and terminal controls. */
+size_t output_weight(const struct text *text);
+
+#endif

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ranking/scene.h"
+
+static const struct outcome nothing;
+
+void scene_add(struct scene *scene, const struct outcome *outcome, bool probe)
+{
+	if (scene->trial_count == SCENE_MAX_TRIALS)
+		return;
+	scene->probes[scene->trial_count] = probe;
+	scene->trials[scene->trial_count++] = outcome;
+}
+
+/* Sizes are compared and not bytes, which may hold the time. */
+static bool differs_at(const struct outcome *outcome, const struct outcome *idle, int fd)
+{
+	static const struct peer silent;
+	const struct peer *a = outcome_peer(outcome, fd) ?: &silent;
+	const struct peer *b = outcome_peer(idle, fd) ?: &silent;
+
+	return a->size > b->size || (outcome->ending == ENDING_WAITS && a->size != b->size) ||
+	       (a->closed && !b->closed);
+}
+
+static void note_peer(struct audience *audience, const struct peer *peer)
+{
+	if (peer->accepted && (audience->client == NO_CLIENT || audience->client == peer->fd))
+		audience->client = peer->fd;
+	else
+		audience->others = true;
+}
+
+/* Replies that were queued before the fault go out in every trial. What varies is the operation's. */
+static void note_trial(struct audience *audience, const struct outcome *outcome,
+		       const struct outcome *idle)
+{
+	/* A program that is on its way out writes to everybody. */
+	if (outcome->ending == ENDING_EXITS)
+		return;
+	audience->others |= outcome->crowded;
+	audience->stores |=
+		outcome->stored > idle->stored || outcome->makes_files > idle->makes_files;
+	for (unsigned int i = 0; i < outcome->peer_count; i++)
+		if (differs_at(outcome, idle, outcome->peers[i].fd))
+			note_peer(audience, &outcome->peers[i]);
+}
+
+/* A thread that serves one connection goes back to it. Or the reply was queued already. */
+static int client_of_idle(const struct outcome *idle)
+{
+	if (idle->waits_on >= 0)
+		return idle->waits_on;
+	return idle->peer_count == 1 && idle->peers->accepted ? idle->peers->fd : NO_CLIENT;
+}
+
+struct audience scene_audience(const struct scene *scene)
+{
+	struct audience audience = { NO_CLIENT };
+
+	for (unsigned int i = 0; i < scene->trial_count; i++) {
+		note_trial(&audience, scene->trials[i], scene->idle ?: &nothing);
+		audience.known |= scene->probes[i] && scene->trials[i]->ending == ENDING_WAITS;
+	}
+	if (audience.client == NO_CLIENT && scene->idle)
+		audience.client = client_of_idle(scene->idle);
+	return audience;
+}
+
+uint64_t scene_kept_locks(const struct scene *scene)
+{
+	const struct outcome *unharmed = scene->unharmed;
+
+	return unharmed && unharmed->ending == ENDING_WAITS ? unharmed->held & scene->locks : 0;
+}
+
+uint64_t scene_lifted_anchors(const struct scene *scene)
+{
+	uint64_t lifted = 0;
+
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->trials[i]->ending == ENDING_WAITS)
+			lifted |= ~scene->trials[i]->held;
+	return lifted & scene->anchors;
+}
+
+bool scene_is_request(const struct scene *scene, const struct outcome *outcome)
+{
+	return scene->serves && !outcome->reads_input;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the trials together show of the operation that failed, and of who is waiting for it. */
+#ifndef RANKING_SCENE_H
+#define RANKING_SCENE_H
+
+#include "trial/outcome.h"
+
+enum {
+	SCENE_MAX_TRIALS = 256
+};
+
+enum {
+	NO_CLIENT = -1,
+};
+
+struct scene {
+	/* Of the process and the fault. */
+	bool main_process;
+	bool serves; /* it has clients */
+	bool persists; /* it has a data file open for writing */
+	bool flushes; /* it does not leave its output in a buffer */
+	bool aborted; /* a plain abort(), which only a return to a terminal excuses */
+	unsigned int recursion;
+	uint64_t locks, anchors; /* masks of the holdings */
+	unsigned int anchor_frames[64];
+	const char *message;
+
+	/* Of the survey: trials in which the operation goes on, and one in which it is left out. */
+	bool surveyed;
+	unsigned int loop; /* the frame that waits for new input, or 0 if none does */
+	const struct outcome *idle; /* a return straight into @loop; may be NULL */
+	const struct outcome *unharmed; /* no frame was discarded; may be NULL */
+	const struct outcome *trials[SCENE_MAX_TRIALS];
+	bool probes[SCENE_MAX_TRIALS]; /* which of them let the operation go on */
+	unsigned int trial_count;
+};
+
+/* Who would have heard of the operation. */
+struct audience {
+	int client; /* or NO_CLIENT */
+	bool others; /* a replica, a subscriber or an upstream server */
+	bool stores; /* a file that is no log */
+	bool known; /* a probe took the operation to its end */
+};
+
+void scene_add(struct scene *scene, const struct outcome *outcome, bool probe);
+struct audience scene_audience(const struct scene *scene);
+/* The locks that the program keeps even when nothing is discarded. */
+uint64_t scene_kept_locks(const struct scene *scene);
+/* The anchors that some trial has been seen to take up. */
+uint64_t scene_lifted_anchors(const struct scene *scene);
+/* Whether the fault is in a request of a client, and not in a command from standard input. */
+bool scene_is_request(const struct scene *scene, const struct outcome *outcome);
+
+#endif
