@@ -140,9 +140,12 @@ class Run(contextlib.ExitStack):
     def complained(self) -> bool:
         """Whether the program has written more than its prompt to standard error since the set-up.
         reprieve's notices are not the program's."""
-        prompt = self.earlier_errors.rpartition("\n")[2]
-        news = self.subject.errors().removeprefix(self.earlier_errors).replace(prompt, "")
-        return bool(re.sub("(?m)^reprieve: .*", "", news).strip())
+        prompts = self.earlier_errors.rpartition("\n")[2].split()
+        for line in self.subject.errors().removeprefix(self.earlier_errors).splitlines():
+            words = [word for word in line.split() if word not in prompts]
+            if words and words[0] != "reprieve:":
+                return True
+        return False
 
     def start_replica(self) -> None:
         folder = self.folder / "replica"
