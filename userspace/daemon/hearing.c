@@ -63,7 +63,7 @@ static void write_down(struct hearing *hearing, const struct report *report)
 		hearing->core = -1;
 }
 
-void hearing_refuse(struct hearing *hearing, const char *reason)
+static void refuse(struct hearing *hearing, const char *reason)
 {
 	struct report report = { 0 };
 
@@ -98,20 +98,8 @@ static bool is_settled(struct hearing *hearing)
 		return true;
 	}
 	/* The handler raises the signal again, aborts, or returns to the fault. */
-	return info->signo == history->fatal_signo || clock_ms() < history->fatal_ms + DYING_MS;
-}
-
-/* What only /proc tells. Reading it can wait for the task, so the main thread does not. */
-static void complete_subject(struct subject *subject)
-{
-	struct subject seen;
-
-	if (subject_read(&seen, subject->pid))
-		return;
-	subject->execed = seen.execed;
-	subject->dump_filter = seen.dump_filter;
-	subject->auxv_size = seen.auxv_size;
-	memcpy(subject->auxv, seen.auxv, sizeof(seen.auxv));
+	return clock_ms() < history->fatal_ms + DYING_MS ||
+	       (info->signo == history->fatal_signo && info->code <= 0 && !info->handler);
 }
 
 /* Returns whether it took from the budget. */
@@ -166,13 +154,13 @@ static enum verdict hear(struct hearing *hearing)
 	const char *trouble = "the daemon is out of memory";
 	struct worker *worker = NULL;
 
-	complete_subject(subject);
+	subject_complete(subject);
 	hearing->order.main_process = subject_is_main(subject);
 	hearing->note = malloc(sizeof(*hearing->note));
 	if (hearing->note)
 		worker = pool_take(subject, latest_ms, &trouble);
 	if (!worker) {
-		hearing_refuse(hearing, trouble);
+		refuse(hearing, trouble);
 		return VERDICT_DECLINE;
 	}
 	decide(hearing, worker, &trouble);
@@ -199,15 +187,23 @@ static void remember(struct hearing *hearing, enum verdict verdict)
 	}
 }
 
-void hearing_run(struct hearing *hearing)
+void hearing_run(struct hearing *hearing, bool has_room)
 {
-	if (!patient_enter(hearing->patient, &hearing->info, hearing->deadline_ms)) {
-		hearing_refuse(hearing, "its last crash was still being looked into");
+	static const char no_room[] = "too many crashes at once";
+	struct patient *patient = hearing->patient;
+
+	if (!patient ||
+	    !patient_enter(patient, &hearing->info, has_room ? hearing->deadline_ms : 0)) {
+		refuse(hearing, has_room ? "its last crash was still being looked into" : no_room);
 		return;
 	}
-	if (is_settled(hearing))
+	if (is_settled(hearing)) {
 		module_decline(hearing->incident);
-	else
+	} else if (has_room) {
 		remember(hearing, hear(hearing));
-	patient_leave(hearing->patient);
+	} else {
+		refuse(hearing, no_room);
+		remember(hearing, VERDICT_DECLINE);
+	}
+	patient_leave(patient);
 }

@@ -23,11 +23,11 @@ struct hearing {
 	struct note *note; /* whose report is the outcome */
 };
 
-/* Takes @hearing to its verdict and its record. It may wait, up to a little past the deadline. */
-void hearing_run(struct hearing *hearing);
-
-/* Declines, and records @reason, without a look at the task. It does not wait. */
-void hearing_refuse(struct hearing *hearing, const char *reason);
+/*
+ * Takes @hearing to its verdict and its record, which may last a little past the deadline. Unless
+ * it @has_room, it declines without a look at the task, and waits for nothing.
+ */
+void hearing_run(struct hearing *hearing, bool has_room);
 
 /*
  * Has @worker decide, and serves what it asks for meanwhile. Returns NULL with the report in the

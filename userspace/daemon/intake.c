@@ -70,7 +70,7 @@ static void finish(struct hearing *hearing)
 
 static void *run(void *hearing)
 {
-	hearing_run(hearing);
+	hearing_run(hearing, true);
 	finish(hearing);
 	return NULL;
 }
@@ -130,7 +130,7 @@ static void take(int incident, const struct module_task *task)
 	hearing->patient = patient_get(&task->info);
 	room = admit(hearing);
 	if (!room || !hearing->patient || daemon_thread(run, hearing)) {
-		hearing_refuse(hearing, "too many crashes at once");
+		hearing_run(hearing, false);
 		finish(hearing);
 	}
 }

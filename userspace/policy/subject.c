@@ -83,17 +83,33 @@ static int read_ids(int process, struct subject *subject)
 	return 0;
 }
 
-static void read_dump_settings(int process, struct subject *subject)
+static void read_auxv(int process, struct subject *subject)
 {
-	char text[2048];
 	ssize_t size = file_read(process, "auxv", subject->auxv, sizeof(subject->auxv));
 
 	subject->auxv_size = size > 0 ? size : 0;
+}
+
+uint64_t subject_auxv(const struct subject *subject, uint64_t type)
+{
 	for (size_t i = 0; i + 1 < subject->auxv_size / sizeof(uint64_t); i += 2)
-		if (subject->auxv[i] == AT_SECURE)
-			subject->set_id = subject->auxv[i + 1];
+		if (subject->auxv[i] == type)
+			return subject->auxv[i + 1];
+	return 0;
+}
+
+static void read_core_limit(int process, struct subject *subject)
+{
+	char text[2048];
+
 	if (file_read(process, "limits", text, sizeof(text)) > 0)
 		subject->core_limit = labelled(text, "\nMax core file size");
+}
+
+static void read_dump_filter(int process, struct subject *subject)
+{
+	char text[16];
+
 	if (subject->core_limit && file_read(process, "coredump_filter", text, sizeof(text)) > 0)
 		subject->dump_filter = strtoul(text, NULL, 16);
 }
@@ -147,13 +163,31 @@ int subject_read(struct subject *subject, pid_t pid)
 		subject->parent = fields[STAT_PARENT];
 		subject->start = fields[STAT_START];
 		subject->execed = !(fields[STAT_FLAGS] & PF_FORKNOEXEC);
-		read_dump_settings(process, subject);
+		read_auxv(process, subject);
+		read_core_limit(process, subject);
+		read_dump_filter(process, subject);
 		read_program(process, subject->program);
 		read_cgroup(process, subject->cgroup);
 		subject_name_unit(subject);
 	}
 	close(process);
 	return err;
+}
+
+void subject_complete(struct subject *subject)
+{
+	uint64_t fields[STAT_START + 1] = { 0 };
+	int process = open_process(subject->pid);
+	char name[64];
+
+	if (process < 0)
+		return;
+	subject->execed =
+		!read_stat(process, fields, name) && !(fields[STAT_FLAGS] & PF_FORKNOEXEC);
+	if (subject->core_limit)
+		read_auxv(process, subject);
+	read_dump_filter(process, subject);
+	close(process);
 }
 
 bool subject_is_main(const struct subject *subject)
@@ -189,5 +223,5 @@ bool subject_lives(pid_t pid, uint64_t start)
 
 const char *subject_veto(const struct subject *subject)
 {
-	return subject->set_id ? "it is a set-id program" : NULL;
+	return subject_auxv(subject, AT_SECURE) ? "it is a set-id program" : NULL;
 }

@@ -19,7 +19,6 @@ struct subject {
 	uid_t uid;
 	gid_t gid;
 	bool dumpable; /* its user may read its memory */
-	bool set_id; /* it gained rights when it was started */
 	bool execed; /* since it was forked */
 	uint64_t core_limit;
 	unsigned int dump_filter;
@@ -34,11 +33,17 @@ struct subject {
 /* Fails with a negative errno if the process has gone. What we may not read stays zero. */
 int subject_read(struct subject *subject, pid_t pid);
 
+/* Adds to what the module tells: @execed, and what a core needs. It can wait for the process. */
+void subject_complete(struct subject *subject);
+
 /* Sets @subject->unit from its cgroup, as systemd does: the first part that is no slice. */
 void subject_name_unit(struct subject *subject);
 
 /* Whether no parent in the same service reads its status. See incident->main_process. */
 bool subject_is_main(const struct subject *subject);
+
+/* An entry of its auxiliary vector, or 0. */
+uint64_t subject_auxv(const struct subject *subject, uint64_t type);
 
 bool subject_lives(pid_t pid, uint64_t start);
 

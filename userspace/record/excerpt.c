@@ -91,19 +91,11 @@ static void add_stack(struct excerpt *excerpt, uint64_t size)
 	}
 }
 
-static uint64_t auxv_value(const struct subject *subject, uint64_t type)
-{
-	for (size_t i = 0; i + 1 < subject->auxv_size / sizeof(uint64_t); i += 2)
-		if (subject->auxv[i] == type)
-			return subject->auxv[i + 1];
-	return 0;
-}
-
 /* The way that gdb goes: from the program's headers, by DT_DEBUG, to the dynamic linker's list. */
 static uint64_t find_r_debug(struct excerpt *excerpt)
 {
-	uint64_t address = auxv_value(excerpt->subject, AT_PHDR), bias = 0, dynamic = 0;
-	uint64_t count = MIN(auxv_value(excerpt->subject, AT_PHNUM), MAX_HEADERS);
+	uint64_t address = subject_auxv(excerpt->subject, AT_PHDR), bias = 0, dynamic = 0;
+	uint64_t count = MIN(subject_auxv(excerpt->subject, AT_PHNUM), MAX_HEADERS);
 	Elf64_Phdr headers[MAX_HEADERS];
 	Elf64_Dyn tag;
 
