@@ -76,8 +76,12 @@ static enum callsite callsite_of(struct _Unwind_Context *context)
 
 static bool can_enter(struct unwinding *unwinding, enum callsite site)
 {
-	/* The C++ runtime terminates if it catches a foreign exception while it holds another. */
-	if (site == CALLSITE_CATCHES_ALL && try_cxx_exceptions()->caught)
+	/*
+	 * The C++ runtime terminates if it catches a foreign exception while it holds another. And
+	 * Clang guards the cleanups in a landing pad with a catch-all that aborts.
+	 */
+	if (site == CALLSITE_CATCHES_ALL &&
+	    (try_cxx_exceptions()->caught || unwinding->from_cleanup))
 		return false;
 	return site != CALLSITE_FORBIDS && has_room(unwinding, unwinding->sp);
 }
@@ -197,12 +201,13 @@ static struct try_frame *set_out(const struct reprieve_error *error)
 		error_abort(
 			error,
 			"it was terminated in a signal handler that interrupted a call to the library");
-	frame->terminating = true;
 	frame->error = *error;
 	frame->unwinding = (struct unwinding){
 		.exception = { .exception_class = EXCEPTION_CLASS,
 			       .exception_cleanup = on_swallowed },
+		.from_cleanup = frame->terminating,
 	};
+	frame->terminating = true;
 	if (__asan_handle_no_return)
 		__asan_handle_no_return();
 	return frame;

@@ -19,6 +19,7 @@ struct cxx_exceptions {
 struct unwinding {
 	struct _Unwind_Exception exception;
 	bool unforeseen; /* the compiler did not expect the frames to be left from where they are */
+	bool from_cleanup; /* it replaces one that was still on its way */
 	bool maybe_cramped; /* the stack may have overflowed just below the frame */
 	uintptr_t floor; /* frames below this are known to be cramped */
 	uintptr_t sp, pc; /* of the last frame that was seen */
