@@ -16,12 +16,12 @@
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "policy/control.h"
-#include "policy/counter.h"
 #include "policy/file.h"
 #include "policy/places.h"
 #include "policy/rules.h"
 #include "policy/stop.h"
 #include "record/text.h"
+#include "trial/counter.h"
 
 #define OK "ok"
 #define WARNING "warning"
@@ -152,7 +152,7 @@ static void check_counters(struct visit *visit)
 
 	if (fd >= 0 || field_is(visit->daemon, "counter", counter_names[COUNTER_PERF]))
 		find(visit, "counters", OK, NULL, "instructions are counted by perf");
-	else if (fd == -EACCES && geteuid())
+	else if (!visit->daemon && errno == EACCES && geteuid())
 		find(visit, "counters", WARNING,
 		     "run this as root to see what the daemon would have",
 		     "closed to you, so `reprieve run` counts instructions by single steps");

@@ -11,8 +11,8 @@
 #include "daemon/hearing.h"
 #include "daemon/sandbox.h"
 #include "policy/clock.h"
-#include "policy/counter.h"
 #include "record/core.h"
+#include "trial/counter.h"
 
 /* Symbols are looked up after the task has been let go, and so may be after the deadline. */
 enum {
@@ -31,10 +31,11 @@ static bool is_instance(const struct worker *worker, pid_t pid)
 static int serve_counter(const struct note *note, const struct worker *worker)
 {
 	int fd = is_instance(worker, note->instance) ? counter_open(note->instance, note->period) :
-						       -EPERM;
+						       -1;
 	/* Asked again, since the pid could have passed to another process in between. */
-	struct reply reply = { fd < 0 ? fd : is_instance(worker, note->instance) ? 0 : -EPERM };
-	int err = protocol_send(worker->socket, &reply, sizeof(reply), reply.value ? -1 : fd);
+	int granted = is_instance(worker, note->instance) ? fd : -1;
+	int err =
+		protocol_send(worker->socket, &(struct reply){ 0 }, sizeof(struct reply), granted);
 
 	if (fd >= 0)
 		close(fd);
@@ -53,7 +54,7 @@ static int serve_fault(struct hearing *hearing, const struct worker *worker)
 		return -EPERM;
 	hearing->order.bound_faults = 0;
 	hearing_set_deadline(hearing, allowed_ms + hearing->settings.handler_deadline_ms);
-	reply.value = record_ask_handler(&hearing->occasion, &hearing->settings, report);
+	reply.answer = record_ask_handler(&hearing->occasion, &hearing->settings, report);
 	hearing_set_deadline(hearing, allowed_ms + clock_ms() - asked_ms);
 	snprintf(reply.reason, sizeof(reply.reason), "%s", report->reason);
 	return protocol_send(worker->socket, &reply, sizeof(reply), -1);

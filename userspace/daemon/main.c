@@ -19,10 +19,10 @@
 #include "daemon/server.h"
 #include "daemon/worker.h"
 #include "policy/clock.h"
-#include "policy/counter.h"
 #include "policy/places.h"
 #include "policy/stop.h"
 #include "record/metrics.h"
+#include "trial/counter.h"
 
 enum {
 	FD_INCIDENTS,

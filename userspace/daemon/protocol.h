@@ -40,7 +40,7 @@ struct note {
 };
 
 struct reply {
-	int value; /* an enum answer, or a negative errno */
+	enum answer answer;
 	char reason[PROTOCOL_MAX_REASON];
 };
 

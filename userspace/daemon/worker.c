@@ -42,24 +42,22 @@ static enum answer on_fault(void *data, struct incident *in, struct report *repo
 	shift->note.kind = NOTE_FAULT;
 	memmove(&shift->note.report, report, sizeof(*report));
 	ask(shift, sizeof(shift->note), &reply);
-	if (reply.value != ANSWER_GO_ON)
+	if (reply.answer != ANSWER_GO_ON)
 		snprintf(report->reason, sizeof(report->reason), "%s", reply.reason);
-	return reply.value;
+	return reply.answer;
 }
 
 static int open_counter(void *data, pid_t instance, uint64_t period)
 {
 	struct shift *shift = data;
 	struct reply reply;
-	int fd;
 
 	if (!shift->order.has_counters)
-		return -ENOENT;
+		return -1;
 	shift->note.kind = NOTE_COUNTER;
 	shift->note.instance = instance;
 	shift->note.period = period;
-	fd = ask(shift, offsetof(struct note, report), &reply);
-	return reply.value ?: fd;
+	return ask(shift, offsetof(struct note, report), &reply);
 }
 
 static bool wants_pages(void *data, uint64_t site)
