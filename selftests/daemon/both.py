@@ -27,7 +27,10 @@ class Both:
         return session
 
     def survives(self, session, line="key"):
-        self.assertEqual(session.tell(line), "failed", session.errors)
+        before = session.errors.count("command failed")
+        if session.tell(line) is None:
+            self.fail(self.record(session.pid))
+        self.assertEqual(session.errors.count("command failed"), before + 1)
 
     def dies(self, session, line="key", signo=signal.SIGSEGV):
         self.assertIsNone(session.tell(line))

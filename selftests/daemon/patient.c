@@ -32,7 +32,7 @@ static int spool(const char *path, long *answer)
 	return 0;
 }
 
-static __attribute__((noinline)) int look_up(const char *key, long *answer)
+__attribute__((noinline)) int look_up(const char *key, long *answer)
 {
 	if (!*key)
 		return -1;
@@ -41,7 +41,7 @@ static __attribute__((noinline)) int look_up(const char *key, long *answer)
 }
 
 /* Marks two pages of the stack, and keeps the second out of cores. */
-static __attribute__((noinline)) int look_up_secretly(long *answer)
+__attribute__((noinline)) int look_up_secretly(long *answer)
 {
 	volatile char pages[2][PAGE] __attribute__((aligned(PAGE)));
 
@@ -57,7 +57,7 @@ static void report_and_abort(int signo)
 	abort();
 }
 
-static __attribute__((noinline)) int execute(const char *line, long *answer)
+__attribute__((noinline)) int execute(const char *line, long *answer)
 {
 	*answer = 0;
 	if (!strncmp(line, "spool ", 6))
@@ -89,7 +89,7 @@ int main(void)
 	while (printf("> ") && fgets(line, sizeof(line), stdin)) {
 		line[strcspn(line, "\n")] = '\0';
 		if (execute(line, &answer) < 0)
-			puts("failed");
+			fputs("patient: the command failed\n", stderr);
 		else
 			printf("%ld\n", answer);
 	}
