@@ -35,11 +35,19 @@ $(EXAMPLES) $(LT)/bench: $(B)/%: %.c include/reprieve.h $(LIB_SHARED)
 	@mkdir -p $(@D)
 	$(COMPILE) -fexceptions $(LDFLAGS) -o $@ $< $(WITH_SHARED)
 
+$(LT)/request-loop-stripped: examples/request-loop.c include/reprieve.h $(LIB_STATIC)
+	@mkdir -p $(@D)
+	$(COMPILE) -s -Wl,--gc-sections -o $@ $< $(LIB_STATIC) -pthread
+
+$(LT)/crasher: selftests/lib/crasher.cc include/reprieve.h $(LIB_SHARED)
+	@mkdir -p $(@D)
+	g++ $(WARNINGS) $(CPPFLAGS) -O2 -g -o $@ $< $(WITH_SHARED)
+
 .PHONY: examples
 examples: $(EXAMPLES) ## Build libreprieve's examples
 
-TESTS += $(LIB_TESTS) selftests/lib/examples.py selftests/lib/packaging.py
-TEST_NEEDS += $(LIB_TESTS) $(EXAMPLES)
+TESTS += $(LIB_TESTS) $(addprefix selftests/lib/,examples.py packaging.py recovery.py)
+TEST_NEEDS += $(LIB_TESTS) $(EXAMPLES) $(LT)/request-loop-stripped $(LT)/crasher
 TEST_PACKAGES += g++ clang
 BENCHES += $(LT)/bench
 BENCH_NEEDS += $(LT)/bench

@@ -41,6 +41,8 @@ int binding_new(struct binding **binding, const void *object, size_t size, const
 /* Under the write lock. Adding fails with -EEXIST or -ENOMEM; removing, with NULL. */
 int binding_add_range(struct binding *binding);
 struct binding *binding_remove_range(const void *start);
+
+/* Under either lock. */
 bool bindings_have_ranges(void);
 
 /* These fail if nothing is bound there. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Hardware faults in bound ranges. The library has the signals only while some range is bound. */
+#include "lib/fault.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdint.h>
@@ -17,7 +19,7 @@
 static struct hook {
 	int signo;
 	bool installed;
-	struct sigaction previous;
+	struct sigaction ours, previous;
 	atomic_bool spent; /* @previous has SA_RESETHAND, and has had its one signal */
 } hooks[] = { { SIGSEGV }, { SIGBUS }, { SIGFPE }, { SIGILL } };
 
@@ -122,7 +124,20 @@ static void hook_install(struct hook *hook)
 	action.sa_flags = (action.sa_flags | SA_SIGINFO) & ~SA_RESETHAND;
 	hook->spent = false;
 	hook->installed = true;
+	hook->ours = action;
 	sigaction(hook->signo, &action, NULL);
+}
+
+void faults_rearm(void)
+{
+	struct sigaction current;
+
+	bindings_read_lock();
+	for (struct hook *hook = hooks; hook < HOOKS_END; hook++)
+		if (hook->installed && bindings_have_ranges() &&
+		    !sigaction(hook->signo, NULL, &current) && current.sa_handler == SIG_DFL)
+			sigaction(hook->signo, &hook->ours, NULL);
+	bindings_read_unlock();
 }
 
 static void hook_remove(struct hook *hook)

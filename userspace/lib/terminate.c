@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -227,28 +226,8 @@ void terminate_without_cleanups(const struct reprieve_error *error, const uconte
 	try_land(frame);
 }
 
-__attribute__((used)) static _Noreturn void crashed(const char *message)
+void terminate_unforeseen(const struct reprieve_error *error)
 {
-	struct reprieve_error error = { .errnum = errno, .name = REPRIEVE_CRASH };
-
-	/* Silently: this may be one of several ways out that are being tried. */
-	if (!try_innermost() || try_innermost()->seals)
-		abort();
-	text_copy(error.message, sizeof(error.message), message);
-	set_out(&error)->unwinding.unforeseen = true;
+	set_out(error)->unwinding.unforeseen = true;
 	unwind_innermost();
 }
-
-void reprieve_crashed(const char *message) __attribute__((alias("crashed")));
-
-/*
- * Crash recovery finds the function by this note where there are no symbols. The descriptor is the
- * distance from itself, so it needs no relocation, and "R" keeps both from --gc-sections.
- */
-__asm__(".pushsection .note.reprieve, \"aR\", %note\n"
-	".balign 4\n"
-	".long 9, 4, 1\n" /* the sizes of the owner and the descriptor, and the type */
-	".asciz \"reprieve\"\n"
-	".balign 4\n"
-	".long crashed - .\n"
-	".popsection");
