@@ -22,12 +22,12 @@ from subject import (DEADLINE, GRACE, PROTOCOLS, Channel, Reply, Subject, Termin
 class Case:
     """The head of cases.toml explains the fields."""
     name: str
-    aside: bool
     packages: str
     fault: str
     command: str
     mistake: str
     prints: str
+    aside: bool = False
     kind: str = "session"
     never: str = "value"
     harmless: str = ""
@@ -52,9 +52,8 @@ class Outcome:
 
 
 def load_cases() -> list[Case]:
-    """Every third case by name is kept aside."""
     table = tomllib.loads(Path(__file__).with_name("cases.toml").read_text())
-    return [Case(name, n % 3 == 2, **table[name]) for n, name in enumerate(sorted(table))]
+    return [Case(name, **table[name]) for name in sorted(table)]
 
 
 def ending(case: Case, status: int | None) -> Verdict:
