@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Each test_*.c here is a kselftest program. The other C files are what they share.
+# Each test_*.c here is a kselftest program. cost.c is a benchmark, and they share the rest.
 
 KSELFTESTS := $(patsubst %.c,$(B)/%,$(wildcard selftests/kernel/test_*.c))
 KSELFTEST_RIG := $(call objects,$(addprefix selftests/kernel/,rig.c stalled_fs.c x86.c))
@@ -7,6 +7,8 @@ KSELFTEST_HARNESS := $(B)/kselftest/kselftest_harness.h
 
 TESTS += selftests/kernel/run
 TEST_NEEDS += $(KSELFTESTS) $(DEBIAN_MODULES)
+BENCHES += selftests/kernel/bench
+BENCH_NEEDS += $(B)/selftests/kernel/cost
 GENERATED += $(KSELFTEST_HARNESS)
 TEST_PACKAGES += qemu-system-x86
 
@@ -18,5 +20,5 @@ $(KSELFTESTS:=.o): $(KSELFTEST_HARNESS)
 # These two are for the harness's macros.
 $(KSELFTESTS:=.o): WARNINGS += -Wno-sign-compare -Wno-clobbered
 
-$(KSELFTESTS): %: %.o $(KSELFTEST_RIG) $(MODULE_OBJECTS) $(CORE)
+$(KSELFTESTS) $(B)/selftests/kernel/cost: %: %.o $(KSELFTEST_RIG) $(MODULE_OBJECTS) $(CORE)
 	$(LINK) -Wl,-z,now $(MODULE_LIBS) $(CORE_LIBS)

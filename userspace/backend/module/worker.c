@@ -57,7 +57,7 @@ static int fetch_list(struct incident *in, unsigned long command, size_t size, v
 	struct reprieve_list list = { .capacity = FIRST_CAPACITY };
 
 	for (;;) {
-		void *buffer = calloc(list.capacity, size);
+		void *buffer = reallocarray(NULL, list.capacity, size);
 		int count;
 
 		if (!buffer)
