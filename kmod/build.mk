@@ -4,6 +4,8 @@
 KERNEL ?= $(shell uname -r)
 KERNEL_HEADERS ?= /lib/modules/$(KERNEL)/build
 DEBIAN_SERIES := 6.1 6.12
+# The one that `make demo` and `make corpus-vm` boot.
+SERIES ?= 6.1
 DEBIAN_MODULES := $(DEBIAN_SERIES:%=$(B)/kmod/%/reprieve.ko)
 MODULES := $(if $(wildcard $(KERNEL_HEADERS)/Makefile),$(B)/kmod/$(KERNEL)/reprieve.ko,$(DEBIAN_MODULES))
 KMOD_SOURCES := Kbuild include/linux/reprieve.h $(wildcard kmod/*.[ch])

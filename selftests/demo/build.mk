@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 DEMO_PACKAGES := qemu-system-x86 python3 nginx libnginx-mod-http-js
-SERIES ?= 6.1
 
 TESTS += selftests/demo/test
 TEST_PACKAGES += $(DEMO_PACKAGES)

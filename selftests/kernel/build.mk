@@ -22,3 +22,16 @@ $(KSELFTESTS:=.o): WARNINGS += -Wno-sign-compare -Wno-clobbered
 
 $(KSELFTESTS) $(B)/selftests/kernel/cost: %: %.o $(KSELFTEST_RIG) $(MODULE_OBJECTS) $(CORE)
 	$(LINK) -Wl,-z,now $(MODULE_LIBS) $(CORE_LIBS)
+
+CORPUS ?= ../shared/crashes
+
+.PHONY: corpus-vm
+corpus-vm: setup ## Run the crash corpus in CORPUS through the module; CASES="a b" picks some
+ifeq ($(wildcard $(CORPUS)/run),)
+	@echo "Skipped: there is no crash corpus in $(CORPUS). Name its folder with CORPUS=."
+else
+	@$(SUBMAKE) -s $(B)/reprieve $(B)/reprieved
+	@scripts/need $$(sed -n 's/^# packages: *//p' $(or $(CASES:%=$(CORPUS)/cases/%/case),$(CORPUS)/cases/*/case))
+	@selftests/vm --kernel $(SERIES) --memory 4G --timeout 7200 -- sh -c \
+		'reprieve enable / && SLOW=10 $(CORPUS)/run $(CASES:%=$(CORPUS)/cases/%)'
+endif

@@ -75,7 +75,8 @@ static int time_own_faults(void)
 	char *pages = map_anonymous((shape.mappings + 1) * PAGE, PROT_READ, MAP_PRIVATE);
 
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-	heap = memset(map_anonymous(shape.heap, PROT_READ | PROT_WRITE, MAP_PRIVATE), 1, shape.heap);
+	heap = memset(map_anonymous(shape.heap, PROT_READ | PROT_WRITE, MAP_PRIVATE), 1,
+		      shape.heap);
 	for (int i = 0; i < shape.mappings; i += 2)
 		mprotect(pages + i * PAGE, PAGE, PROT_NONE);
 	for (int i = 0; i < shape.threads; i++)
