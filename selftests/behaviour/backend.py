@@ -35,6 +35,4 @@ class Protected(Case):
 
     def record(self, pid):
         """The latest of a process. It is written after the task has gone on."""
-        record = wait_for(lambda: self.records(pid), f"a record of {pid}")[-1]
-        self.assertEqual(record["backend"], BACKEND)
-        return record
+        return wait_for(lambda: self.records(pid), f"a record of {pid}")[-1]

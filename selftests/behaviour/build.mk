@@ -2,6 +2,7 @@
 
 VICTIM := $(B)/selftests/behaviour
 VICTIMS := $(addprefix $(VICTIM)/,returns raises effects throws)
+TESTS += selftests/behaviour/suite.py selftests/behaviour/guest
 TEST_NEEDS += $(VICTIMS)
 TEST_PACKAGES += g++
 

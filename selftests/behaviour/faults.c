@@ -129,9 +129,10 @@ COMMAND(free)
 
 COMMAND(smash)
 {
-	char small[8], *volatile start = small;
+	volatile char small[8], *volatile start = small;
 
-	memset(start, 'x', sizeof(small) + 1);
+	for (size_t i = 0; i < 2 * sizeof(small); i++)
+		start[i] = 'x';
 	return do_total(argument, answer);
 }
 

@@ -12,7 +12,7 @@ import termios
 
 import tap
 from backend import Protected
-from session import python, victim
+from session import REPRIEVE, python, victim
 
 
 class Victim(Protected):
@@ -27,7 +27,10 @@ class Victim(Protected):
     def survives(self, session, command):
         """The command fails by the program's own error path, and answers nothing."""
         before = session.errors.count("victim: ")
-        self.assertEqual(session.tell(command), "", session.errors)
+        answer = session.tell(command)
+        if answer is None:
+            self.fail(self.complete([REPRIEVE, "info", self.record(session.pid)["id"]]).stdout)
+        self.assertEqual(answer, "", session.errors)
         self.assertEqual(session.errors.count("victim: "), before + 1, session.errors)
         self.assertEqual(session.tell("total"), "42")
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-TESTS += $(B)/selftests/tracer/operations selftests/tracer/transparency.py
+TESTS += $(B)/selftests/tracer/operations \
+	$(addprefix selftests/tracer/,transparency.py confinement.py incidents.py guest)
 TEST_NEEDS += $(B)/selftests/tracer/operations
 TEST_PACKAGES += strace
 

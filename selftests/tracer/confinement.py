@@ -54,7 +54,7 @@ class Container(Recovering):
         session = self.contained([self.share(victim("raises")[0])])
         self.recovers(session)
         self.assertEqual(session.finish(), 0)
-        self.assertEqual(len(session.errors.split("reprieve: ")), 3, session.errors)
+        self.assertEqual(len(session.errors.splitlines()), 3, session.errors)
 
     def test_passes_signals_on_and_gives_the_status(self):
         session = self.contained(["sh", "-c", "trap 'exit 7' TERM; touch /tmp/$$ || echo up; "

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -66,12 +67,13 @@ static const char *clone_failure(int error)
 }
 
 /* After unshare(CLONE_NEWPID), the first child is the new init, and its death ends the namespace. */
-static bool next_child_is_init(pid_t tid)
+static bool forks_elsewhere(pid_t tid)
 {
-	char name[64];
+	char own[PROC_PATH_MAX] = "", next[PROC_PATH_MAX] = "";
 
-	return readlink(PROC(tid, "ns/pid_for_children"), name, sizeof(name)) < 0 &&
-	       errno == ENOENT;
+	return readlink(PROC(tid, "ns/pid"), own, sizeof(own) - 1) > 0 &&
+	       (readlink(PROC(tid, "ns/pid_for_children"), next, sizeof(next) - 1) < 0 ||
+		strcmp(own, next));
 }
 
 int clone_make(struct frozen *frozen, unsigned long flags, struct clone *clone,
@@ -80,8 +82,8 @@ int clone_make(struct frozen *frozen, unsigned long flags, struct clone *clone,
 	struct incident *in = &frozen->incident;
 	long result;
 
-	if (!in->veto && next_child_is_init(frozen->task.tid))
-		in->veto = "a clone would be the first process of its new pid namespace";
+	if (!in->veto && forks_elsewhere(frozen->task.tid))
+		in->veto = "a clone would be made in another pid namespace";
 	if (in->veto)
 		return -EPERM;
 	result = inject_clone(&frozen->task, flags, child);
