@@ -45,16 +45,19 @@ static unsigned int sum_calls(struct program *program, const uint64_t *calls, si
 
 /*
  * One pass in address order, which for most functions ends early, at the first return. @furthest
- * is the last place that an earlier branch leads to: a final call beyond it ends the function.
+ * is the last place that an earlier branch leads to: where no CFI tells, a final
+ * call beyond it ends the function.
  */
 static unsigned int scan(struct program *program, uint64_t start, int depth)
 {
 	struct function function = { start, UINT64_MAX };
 	uint64_t calls[MAX_CALLS], furthest = start, target;
 	const struct insn *insn;
+	bool branched = false;
 	size_t count = 0;
 
-	program_function(program, start, &function);
+	bool described = program_function(program, start, &function);
+
 	for (uint64_t at = start, steps = 0; at < function.end; at = insn->next) {
 		insn = code_at(program, at);
 		if (!insn || insn->op == OP_RETURN || ++steps > MAX_STEPS)
@@ -74,7 +77,8 @@ static unsigned int scan(struct program *program, uint64_t start, int depth)
 			return EXIT_RETURNS;
 		if (!calls_out && inside)
 			furthest = MAX(furthest, target);
-		if (at >= furthest && insn->op != OP_BRANCH && insn->next > furthest &&
+		branched |= insn->op != OP_CALL;
+		if (!(described && branched) && at >= furthest && insn->op != OP_BRANCH &&
 		    (insn->op != OP_CALL || !(learn(program, target, depth) & EXIT_RETURNS)))
 			break;
 	}

@@ -267,11 +267,14 @@ static const struct results *learn(struct program *program, uint64_t address, in
 		return results ?: &unknown;
 
 	state_init(&state);
+	state.regs[arch.arguments[0]].marked = true;
 	search_init(&search, program, 0);
 	explore(&search, address, &state);
+	state_init(&state);
 	if (search.dispatches)
 		explore_cases(&search, address, &state);
 	flow = search_finish(&search);
+	flow.results.argument = flow.passed && !flow.results.count;
 
 	results = xmemdup(&flow.results, sizeof(*results), sizeof(*results));
 	*table_slot(&module->binary->results, address - module->bias) = (uint64_t)results;

@@ -15,6 +15,7 @@ struct results {
 	int32_t values[RESULTS_MAX];
 	unsigned int count;
 	bool others; /* something else may be returned too */
+	bool argument; /* the first argument is, as by a function whose result is in memory */
 };
 
 /* Every path from one place to the end of its function. */

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "code/code.h"
+
 enum {
 	SITE_FRAMES = 8,
 	MAX_SIGFRAME = 8192,
@@ -39,6 +41,19 @@ static void unwrap(struct context *context)
 	unwind(context);
 }
 
+/* A call through a null pointer has done nothing but push its return address, so it is undone. */
+static void undo_null_call(struct context *context)
+{
+	struct user_regs_struct *regs = &context->thread.regs;
+	const struct insn *call =
+		code_call_before(&context->program, program_word(&context->program, regs_sp(regs)));
+
+	if (!call)
+		return;
+	arch.set(regs, arch.return_address, call->at);
+	arch.set(regs, arch.sp, regs_sp(regs) + sizeof(uint64_t));
+}
+
 int context_init(struct context *context, struct incident *incident)
 {
 	int err;
@@ -49,7 +64,8 @@ int context_init(struct context *context, struct incident *incident)
 	context->address = incident->address;
 	context->thread = incident->thread;
 	context->fault = FAULT_WILD;
-	context->recursion = context->first = context->stack.count = context->stack.depth = 0;
+	context->turns = context->recursion = context->first = context->stack.count =
+		context->stack.depth = 0;
 	context->message[0] = '\0';
 	context->holdings = (struct holdings){ 0 };
 	context->leads = NULL;
@@ -59,6 +75,8 @@ int context_init(struct context *context, struct incident *incident)
 	err = program_init(&context->program, incident);
 	if (err)
 		return err;
+	if (!regs_pc(&context->thread.regs))
+		undo_null_call(context);
 	unwind(context);
 	if (incident->trusted && context->stack.signal_frames)
 		unwrap(context);

@@ -25,6 +25,7 @@ struct context {
 	enum fault fault;
 	unsigned int first; /* the innermost frame that is not of the C or C++ runtime */
 	unsigned int recursion; /* after a stack overflow, the outermost frame of the recursion */
+	unsigned int turns; /* and about how often it came round */
 	char message[64]; /* from a fixed vocabulary, so that it is safe as a format or as code */
 
 	struct holdings holdings;

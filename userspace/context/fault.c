@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "binary/symbols.h"
 #include "code/code.h"
@@ -91,14 +92,25 @@ static bool is_overflow(struct context *context)
 	       context->address < sp + STACK_REACH && !(there && there->prot & PROT_WRITE);
 }
 
+/* The frames in the middle are not kept, so the turns are reckoned from the period at the top. */
 static void find_recursion(struct context *context)
 {
+	const struct stack *stack = &context->stack;
+	unsigned int last = MIN(stack->count, STACK_MAX_FRAMES / 2) - 1, period = 1;
 	struct table counts = { 0 };
 
-	for (unsigned int i = 0; i < context->stack.count; i++)
-		if (++*table_slot(&counts, frame_pc(context_frame(context, i))) >= MIN_REPEATS)
+	for (unsigned int i = 0; i < stack->count; i++)
+		if (++*table_slot(&counts, frame_pc(&stack->frames[i])) >= MIN_REPEATS)
 			context->recursion = i;
 	table_deinit(&counts);
+
+	for (unsigned int i = last; i > last / 2 && period < last / 4; i--) {
+		if (frame_pc(&stack->frames[i]) != frame_pc(&stack->frames[i - period])) {
+			period++;
+			i = last + 1;
+		}
+	}
+	context->turns = context->recursion ? stack->frames[context->recursion].depth / period : 0;
 }
 
 static const char *classify_access(struct context *context, const struct insn *insn)

@@ -23,6 +23,9 @@ enum {
 	MAX_GLOBALS = 2 << 20, /* of one module */
 	MAX_ANCHORS = HOLDINGS_MAX / 2,
 	MAX_STREAMS = 32,
+	/* With fewer turns, too many numbers would match by chance. */
+	MIN_TURNS = 512,
+	DEPTH_SLACK = 8,
 	SITE_BUDGET = 8000,
 	CHUNK = 32 << 10,
 	MUTEX_KINDS = 0x3f3, /* the types, robust, both protocols, shared, and elision */
@@ -35,6 +38,7 @@ struct finder {
 	struct program *program;
 	struct table seen; /* pages of objects, and modules */
 	unsigned int object_pages, anchors;
+	const struct mapping *stack;
 	uint64_t stack_low, stack_high;
 };
 
@@ -84,11 +88,21 @@ static void check_anchor(struct finder *finder, uint64_t word, uint64_t target)
 		add(finder, (struct holding){ HOLDING_ANCHOR, word, .frame = frame });
 }
 
-static void scan(struct finder *finder, uint64_t start, uint64_t end)
+static void check_depth(struct finder *finder, uint64_t word, uint32_t value)
+{
+	uint32_t turns = finder->context->turns;
+
+	if (value + DEPTH_SLACK - turns <= 2 * DEPTH_SLACK)
+		add(finder, (struct holding){ HOLDING_DEPTH, word });
+}
+
+static void scan(struct finder *finder, uint64_t start, uint64_t end, bool counters)
 {
 	struct incident *in = finder->context->incident;
 	uint64_t words[CHUNK / sizeof(uint64_t)], low = finder->stack_low;
-	uint64_t span = start - low < finder->stack_high - low ? 0 : finder->stack_high - low;
+	/* What points from one frame to another goes when they do. */
+	bool on_stack = program_mapping(finder->program, start) == finder->stack;
+	uint64_t span = on_stack ? 0 : finder->stack_high - low;
 	uint32_t tid = in->thread.tid;
 
 	for (uint64_t at = start & -sizeof(*words); at < end; at += CHUNK) {
@@ -99,6 +113,9 @@ static void scan(struct finder *finder, uint64_t start, uint64_t end)
 				check_owner(finder, at + i * sizeof(*words));
 			else if (words[i] - low < span)
 				check_anchor(finder, at + i * sizeof(*words), words[i]);
+			for (int half = 0; counters && half < 2; half++)
+				check_depth(finder, at + i * sizeof(*words) + half * 4,
+					    words[i] >> 32 * half);
 		}
 	}
 }
@@ -115,7 +132,7 @@ static void scan_object(struct finder *finder, uint64_t address)
 		if ((*table_slot(&finder->seen, page))++)
 			continue;
 		finder->object_pages++;
-		scan(finder, page, page + ARCH_PAGE);
+		scan(finder, page, page + ARCH_PAGE, false);
 	}
 }
 
@@ -126,7 +143,8 @@ static void scan_globals(struct finder *finder, const struct module *module)
 		uint64_t start = module->bias + segment->address;
 
 		if (segment->flags & PF_W)
-			scan(finder, start, start + MIN(segment->size, MAX_GLOBALS));
+			scan(finder, start, start + MIN(segment->size, MAX_GLOBALS),
+			     finder->context->turns >= MIN_TURNS);
 	}
 }
 
@@ -205,6 +223,7 @@ void holdings_find(struct context *context)
 
 	finder.stack_low = frame_sp(&stack->frames[0]);
 	finder.stack_high = frame_sp(&stack->frames[stack->count - 1]);
+	finder.stack = program_mapping(finder.program, finder.stack_high);
 	scan_streams(&finder);
 	for (unsigned int i = 0, done = 0; i + 1 < stack->count && done < MAX_FRAMES; i++, done++) {
 		/* A recursion's frames are alike, and those that it began from are not. */

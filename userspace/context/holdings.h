@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What the frames hold, and would have given back. Each holding is a word that trials read when
- * they come to rest: if it has not changed, the thing is still held.
+ * they come to rest: a lock is still held if it has not changed, and an anchor if it still points
+ * into a frame that is gone.
  */
 #ifndef CONTEXT_HOLDINGS_H
 #define CONTEXT_HOLDINGS_H
@@ -17,11 +18,12 @@ enum holding_kind {
 	HOLDING_OWNED, /* a lock that names this thread as its owner */
 	HOLDING_COUNTED, /* a read or spin lock that is taken, perhaps by another thread */
 	HOLDING_ANCHOR, /* a global that points into a frame */
+	HOLDING_DEPTH, /* a global that has counted the turns of a runaway recursion */
 };
 
 struct holding {
 	enum holding_kind kind;
-	uint64_t word; /* the address of the 32 bits to watch */
+	uint64_t word; /* the address to watch; of a lock, 32 bits count */
 	uint32_t value;
 	uint64_t lock; /* the argument of @release */
 	const char *release; /* a function of the C library */

@@ -11,7 +11,8 @@ enum {
 	MAX_TRIES_OF_ONE = 3,
 	MAX_RETURN_FRAMES = 32,
 	TOP_OF_RECURSION = 6,
-	MAX_REPORTS = 10,
+	MAX_REPORTS = 20,
+	MAX_MISSES = 2, /* of one reporter, whose message did not come out */
 };
 
 static bool is_reported(const struct search *search)
@@ -154,7 +155,7 @@ struct returns {
 	struct search *search;
 	struct candidates reporters;
 	bool reporters_known;
-	unsigned int reports;
+	unsigned int reports, misses[CANDIDATES_MAX];
 };
 
 /* The same return, after the program has been told of an error in its own way. */
@@ -164,17 +165,20 @@ static void try_reports(struct returns *returns, const struct candidate *plain)
 	struct candidates list = { .count = 0 };
 
 	if (!(search->settings->strategies & BIT(STRATEGY_SBET)) ||
-	    (plain->outcome->ending != ENDING_EXITS &&
-	     scene_is_request(&search->scene, plain->outcome) &&
-	     scene_audience(&search->scene).client != NO_CLIENT))
+	    (search->scene.loop && plain->outcome->ending == ENDING_EXITS) ||
+	    (scene_is_request(&search->scene, plain->outcome) &&
+	     !scene_audience(&search->scene).passed))
 		return;
 	if (!returns->reporters_known)
 		strategy_reporters(search->context, &returns->reporters);
 	returns->reporters_known = true;
 	for (unsigned int i = 0; i < returns->reporters.count && returns->reports < MAX_REPORTS;
 	     i++) {
-		struct candidate *candidate =
-			candidates_add(&list, search->context, returns->reporters.all[i]);
+		struct candidate *candidate;
+
+		if (returns->misses[i] == MAX_MISSES)
+			continue;
+		candidate = candidates_add(&list, search->context, returns->reporters.all[i]);
 
 		candidate->plan.frame = plain->plan.frame;
 		candidate->plan.value = plain->plan.value;
@@ -183,7 +187,8 @@ static void try_reports(struct returns *returns, const struct candidate *plain)
 		returns->reports++;
 		search_try(search, candidate, false);
 		search_judge(search, candidate, true);
-		if (candidate->grade == GRADE_REPORTED || trials_are_late(&search->trials))
+		returns->misses[i] += !candidate->outcome->told;
+		if (candidate->outcome->told || trials_are_late(&search->trials))
 			return;
 	}
 }
@@ -211,7 +216,8 @@ static bool may_win(const struct search *search, const struct candidate *candida
 	const struct scene *scene = &search->scene;
 	const struct fate *fate = &candidate->fate;
 
-	if (fate->own && (fate->gives_up || (fate->tested && !scene->serves)))
+	if (fate->own &&
+	    (fate->gives_up || (fate->tested && (!scene->serves || candidate->plan.value < 0))))
 		return true;
 	return fate->unused || fate->gives_up ||
 	       (candidate->plan.frame == scene->loop && fate->only_tested);
@@ -232,7 +238,7 @@ static void try_return(struct returns *returns, struct candidate *candidate)
 	}
 	search_judge(search, candidate, true);
 	if (candidate->outcome->ending != ENDING_FAULTS &&
-	    (candidate->fate.unused || candidate->fate.gives_up))
+	    (candidate->fate.unused || candidate->fate.gives_up || candidate->plan.value < 0))
 		try_reports(returns, candidate);
 	try_without_line(search, candidate);
 }
@@ -284,7 +290,10 @@ static void describe_scene(struct search *search)
 	for (unsigned int i = 0; i < context->holdings.count; i++) {
 		const struct holding *holding = &context->holdings.all[i];
 
-		*(holding->kind == HOLDING_ANCHOR ? &scene->anchors : &scene->locks) |= 1UL << i;
+		uint64_t *masks[] = { &scene->locks, &scene->locks, &scene->anchors,
+				      &scene->depths };
+
+		*masks[holding->kind] |= 1UL << i;
 		scene->anchor_frames[i] = holding->frame;
 	}
 	scene->main_process = context->incident->main_process;

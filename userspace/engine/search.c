@@ -7,8 +7,10 @@ enum {
 	/* In parts of the deadline. The rest is for the verdict to arrive. */
 	SEARCH_PERCENT = 90,
 	TRIAL_PERCENT = 4,
-	/* A runtime prints a traceback, and a recursion takes as long to unwind as it did to wind. */
-	LONG_TRIAL_PERCENT = 40,
+	/* A recursion takes as long to unwind as it did to wind. */
+	OVERFLOW_PERCENT = 15,
+	/* A runtime's error is seldom tried in vain, and may come with a long traceback. */
+	PROFILE_PERCENT = 40,
 };
 
 static uint64_t share_ns(const struct search *search, unsigned int percent)
@@ -40,14 +42,15 @@ static struct outcome *new_outcome(struct search *search)
 static void run(struct search *search, struct candidate *candidate)
 {
 	const struct plan *plan = &candidate->plan;
-	bool long_trial = candidate->way == WAY_PROFILE || search->context->fault == FAULT_STACK;
+	unsigned int percent =
+		search->context->fault == FAULT_STACK ? OVERFLOW_PERCENT : TRIAL_PERCENT;
 	unsigned int calls =
 		plan->step_count + plan->hangs_up + __builtin_popcountl(plan->releases);
 	struct patch patch;
 
 	candidate->outcome = new_outcome(search);
 	search->trials.budget_ns =
-		share_ns(search, long_trial ? LONG_TRIAL_PERCENT : TRIAL_PERCENT);
+		share_ns(search, candidate->way == WAY_PROFILE ? PROFILE_PERCENT : percent);
 	if (!trials_are_late(&search->trials) && plan_lower(search->context, plan, &patch))
 		trial_run(&search->trials, &patch, calls, candidate->outcome);
 	/* A trial that the deadline cut short has shown nothing. */

@@ -218,27 +218,27 @@ bool descriptors_persist(struct descriptors *all)
 }
 
 /* socketpair() makes its two inodes one after the other, and nothing else tells a socket's peer. */
-static bool reads_from(const struct descriptor *reader, const struct descriptor *end)
+static bool is_other_end(const struct descriptor *other, const struct descriptor *end)
 {
-	ino_t a = reader->stat.st_ino, b = end->stat.st_ino;
+	ino_t a = other->stat.st_ino, b = end->stat.st_ino;
 
-	if (reader->kind != end->kind || reader->stat.st_dev != end->stat.st_dev)
+	if (other->kind != end->kind || other->stat.st_dev != end->stat.st_dev)
 		return false;
 	if (end->kind == DESCRIPTOR_PAIR)
 		return a + 1 == b || b + 1 == a;
-	return a == b && (reader->flags & O_ACCMODE) != O_WRONLY;
+	return a == b && (other->flags & O_ACCMODE) != (end->flags & O_ACCMODE);
 }
 
-struct descriptor *descriptors_reader(struct descriptors *all, const struct descriptor *end)
+struct descriptor *descriptors_other_end(struct descriptors *all, const struct descriptor *end)
 {
 	struct descriptor *each;
 
 	/* The two ends are nearly always neighbours, and a server may have thousands of others. */
 	for (int number = end->number - 1; number <= end->number + 1; number += 2)
-		if ((each = describe(all, number)) && reads_from(each, end))
+		if ((each = describe(all, number)) && is_other_end(each, end))
 			return each;
 	for (int i = 0; (each = describe_next(all, &i));)
-		if (reads_from(each, end))
+		if (is_other_end(each, end))
 			return each;
 	return NULL;
 }

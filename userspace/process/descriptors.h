@@ -67,8 +67,8 @@ int descriptor_own(struct descriptors *all, struct descriptor *descriptor);
 bool descriptors_serve(struct descriptors *all);
 /* Whether it has a file open for writing that is no log and no standard stream. */
 bool descriptors_persist(struct descriptors *all);
-/* The end of a pipe or a pair at which the task itself reads what it writes to @end, or NULL. */
-struct descriptor *descriptors_reader(struct descriptors *all, const struct descriptor *end);
+/* The other end of a pipe or a pair, if the task has that too; or NULL. */
+struct descriptor *descriptors_other_end(struct descriptors *all, const struct descriptor *end);
 /* Sets *@entries to what an epoll descriptor watches. Returns their count. */
 size_t descriptors_epoll(struct descriptors *all, struct descriptor *epoll,
 			 const struct epoll_entry **entries);

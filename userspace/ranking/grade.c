@@ -96,8 +96,10 @@ static const char *skipped_cleanup(const struct candidate *candidate, const stru
 	const struct outcome *outcome = candidate->outcome;
 	uint64_t dangling = outcome->held & scene_lifted_anchors(scene);
 
-	for (unsigned int i = 0; dangling >> i && i < 64; i++)
-		if (dangling >> i & 1 && scene->anchor_frames[i] < outcome->rest)
+	if (scene->depths && (outcome->held & scene->depths) == scene->depths)
+		return "the program would still count itself inside the recursion";
+	for (unsigned int i = 0; i < HOLDINGS_MAX; i++)
+		if (dangling >> i & 1 && scene->anchor_frames[i] < candidate_discards(candidate))
 			return "it leaves a pointer into a frame that is gone";
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
 		const struct outcome *probe = scene->trials[i];
@@ -117,7 +119,7 @@ static const char *half_done(const struct scene *scene)
 {
 	struct audience audience = scene_audience(scene);
 
-	if (audience.others)
+	if (audience.others || (audience.passed && !scene->serves))
 		return "the operation was about to tell a third party, which would fall out of step";
 	if (audience.stores)
 		return "the operation was about to write a file, which would disagree with memory";
@@ -151,6 +153,8 @@ static struct judgement for_client(const struct candidate *candidate, const stru
 		return rejected(flaw);
 	if (informed || candidate->plan.hangs_up)
 		return judgement;
+	if (scene_audience(scene).passed)
+		return guessed("its client can be neither told nor hung up on");
 	if (scene_audience(scene).client != NO_CLIENT)
 		return wanting(WANT_HANG_UP);
 	if (candidate->rolls_back && scene_audience(scene).known)
@@ -200,6 +204,10 @@ static struct judgement grade_unheard(const struct candidate *candidate, const s
 	bool is_error = candidate->has_message || candidate->way == WAY_THROW;
 	const char *flaw;
 
+	/* A debugger's prompt has opened on top of the stack, so no frame can have gone on. */
+	if (candidate->has_message && outcome->reads_input && !left_frames(candidate) &&
+	    !outcome->handed_over && outcome->shown.size + outcome->errors.size)
+		return reported("the program reported an error, and waits inside its handler");
 	if (outcome->ending == ENDING_EXITS || !left_frames(candidate) ||
 	    candidate->way == WAY_PROFILE)
 		return rejected("it led to no handler");
@@ -255,22 +263,34 @@ static bool same_end(const struct outcome *a, const struct outcome *b, int clien
 	       (ours && theirs ? ours->digest == theirs->digest : ours == theirs);
 }
 
+/* The callee returns the value, and a caller gives up on it or tests it as an error code. */
+static bool is_failure(const struct candidate *candidate)
+{
+	const struct fate *fate = &candidate->fate;
+
+	return fate->own && (fate->gives_up || (fate->tested && candidate->plan.value < 0));
+}
+
 static struct judgement grade_exit(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome, *rival = candidate->rival;
 	const struct fate *fate = &candidate->fate;
+	bool writes = outcome->makes_files ||
+		      !output_is_silent(&outcome->shown, &no_text, scene->message);
 
 	if (scene->loop || scene->serves)
 		return guessed("it exits, which saves nothing and loses the core");
-	if (outcome->makes_files || !output_is_silent(&outcome->shown, &no_text, scene->message))
-		return guessed("the program goes on to write results");
 	if (!outcome->told && !(fate->own && fate->tested))
 		return guessed("the value is not one by which the callee fails");
+	if (writes && !is_failure(candidate))
+		return guessed("the program goes on to write results");
 	if (!rival)
 		return wanting(WANT_RIVAL);
-	if (rival->ending == ENDING_EXITS && rival->status == outcome->status &&
-	    !(fate->gives_up && complains(outcome, rival)))
-		return guessed("another value ends in the same way");
+	/* A program that goes on to other work must be seen to know that this has failed. */
+	if (writes ? rival->ending != ENDING_EXITS || rival->status :
+		     rival->ending == ENDING_EXITS && rival->status == outcome->status &&
+			     !(fate->gives_up && complains(outcome, rival)))
+		return guessed("no other value was seen to end better");
 	return reported("the program's own error path ends it with a failure");
 }
 
@@ -283,7 +303,12 @@ static struct judgement grade_request(const struct candidate *candidate, const s
 	const struct peer *queued = scene->idle ? outcome_peer(scene->idle, client) : NULL;
 	bool at_root = candidate->plan.frame == scene->loop && fate->only_tested;
 
-	if (fate->own && fate->gives_up) {
+	if (candidate->way == WAY_REPORT)
+		return outcome->told_client && is_failure(candidate) ?
+			       for_client(candidate, scene,
+					  reported("the client was sent our message as an error")) :
+			       rejected("the client was not sent our message");
+	if (is_failure(candidate)) {
 		if (!candidate->rival)
 			return wanting(WANT_RIVAL);
 		if (!same_end(outcome, candidate->rival, client))
@@ -293,9 +318,19 @@ static struct judgement grade_request(const struct candidate *candidate, const s
 	}
 	if (!fate->unused && !fate->gives_up && !at_root)
 		return guessed("the value would be made up");
-	if (reply && reply->size > (queued ? queued->size : 0))
+	/* Requests that came behind it are answered too, so less than a success's reply is none. */
+	if (reply && reply->size > (queued ? queued->size : 0) &&
+	    reply->size >= scene_longest_reply(scene, client))
 		return guessed("the program goes on to answer the request");
 	return for_client(candidate, scene, dropped("the request is given up without an answer"));
+}
+
+/* Whether a trial goes on to print something, or to start a process. */
+static bool does_more(const struct outcome *outcome, const struct scene *scene)
+{
+	return outcome->ending == ENDING_UNMODELLED ||
+	       (outcome->ending == ENDING_WAITS &&
+		!output_is_silent(&outcome->shown, idle_text(scene), NULL));
 }
 
 static struct judgement grade_report(const struct candidate *candidate, const struct scene *scene)
@@ -308,10 +343,7 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 	if (!outcome->told)
 		return rejected("our message did not come out");
 	/* The report has stopped what the return alone goes on to do. */
-	if (silent && (fate->gives_up || fate->clean_to >= scene->loop ||
-		       plain->ending == ENDING_UNMODELLED ||
-		       (plain->ending == ENDING_WAITS &&
-			!output_is_silent(&plain->shown, idle_text(scene), scene->message))))
+	if (silent && (fate->gives_up || fate->clean_to >= scene->loop || does_more(plain, scene)))
 		return reported("the program reported our message as an error");
 	if (outcome->relayed && fate->gives_up && !echoes_success(candidate, scene))
 		return reported("the program's error path passed our message on");
@@ -337,11 +369,18 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 	}
 	if (!fate->unused && !fate->gives_up && !at_root)
 		return guessed("the value would be made up");
-	if (fate->clean_to < scene->loop)
-		return guessed("an outer frame goes on with the command");
 	if (!converses(outcome, scene))
 		return guessed("the work would be missing without a word");
-	return dropped("the command is given up, and the program claims nothing");
+	if (fate->clean_to >= scene->loop)
+		return dropped("the command is given up, and the program claims nothing");
+	/* 0 and 1 may be a predicate's answer. Any other code of its own says how the callee failed. */
+	if (!is_failure(candidate) || (uint64_t)candidate->plan.value <= 1)
+		return guessed("an outer frame goes on with the command");
+	if (!rival)
+		return wanting(WANT_RIVAL);
+	return does_more(rival, scene) ?
+		       reported("the callee's own error code stops the command short") :
+		       guessed("another value behaves no differently");
 }
 
 static struct judgement grade_return(const struct candidate *candidate, const struct scene *scene)

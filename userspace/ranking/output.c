@@ -68,16 +68,6 @@ bool output_has_prompt(const struct text *text)
 	return text->size <= sizeof(text->bytes) && *last_line(&plain);
 }
 
-static bool has_word(const char *text, const char *word, size_t length)
-{
-	for (size_t size; *(text += strspn(text, " \n")); text += size) {
-		size = strcspn(text, " \n");
-		if (size == length && !memcmp(text, word, length))
-			return true;
-	}
-	return false;
-}
-
 /* Blank input makes a program repeat its prompt, with line ends between or without. */
 static bool only_repeats(const char *line, size_t length, const char *prompt)
 {
@@ -123,23 +113,25 @@ bool output_is_silent(const struct text *text, const struct text *idle, const ch
 	for (const char *line = plain.bytes; *line; line += length + !!line[length]) {
 		length = strcspn(line, "\n");
 		if (!only_repeats(line, length, prompt) &&
-		    !memmem(line, length, message + 1, strlen(message) - 1))
+		    !(message && memmem(line, length, message + 1, strlen(message) - 1)))
 			return false;
 	}
 	return true;
 }
 
-bool output_overlaps(const struct text *a, const struct text *b, const struct text *idle)
+bool output_overlaps(const struct text *text, const struct text *success, const struct text *idle)
 {
-	struct plain first, second, quiet;
-	const char *word = first.bytes;
+	struct plain plain, first;
+	size_t size;
 
-	simplify(a, &first);
-	simplify(b, &second);
-	simplify(idle, &quiet);
-	for (size_t size; *(word += strspn(word, " \n")); word += size) {
-		size = strcspn(word, " \n");
-		if (has_word(second.bytes, word, size) && !has_word(last_line(&quiet), word, size))
+	if (output_is_silent(success, idle, NULL))
+		return false;
+	simplify(text, &plain);
+	simplify(success, &first);
+	size = strcspn(first.bytes, " \n");
+	for (const char *line = plain.bytes; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		if (!strncmp(line, first.bytes, size) && strchr(" \n", line[size]))
 			return true;
 	}
 	return false;

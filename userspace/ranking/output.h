@@ -9,11 +9,11 @@
 bool output_has_prompt(const struct text *text);
 /*
  * Whether @text is no more than the prompt of @idle, which is what the program prints with the
- * whole operation left out. Lines that hold @message do not count.
+ * whole operation left out. Lines that hold @message, unless that is NULL, do not count.
  */
 bool output_is_silent(const struct text *text, const struct text *idle, const char *message);
-/* Whether both have a word that @idle has not. */
-bool output_overlaps(const struct text *a, const struct text *b, const struct text *idle);
+/* Whether a line of @text begins with the word that @success begins with. */
+bool output_overlaps(const struct text *text, const struct text *success, const struct text *idle);
 /* Its length without blanks and terminal controls. */
 size_t output_weight(const struct text *text);
 

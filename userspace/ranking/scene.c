@@ -24,10 +24,13 @@ static bool differs_at(const struct outcome *outcome, const struct outcome *idle
 
 static void note_peer(struct audience *audience, const struct peer *peer)
 {
-	if (peer->accepted && (audience->client == NO_CLIENT || audience->client == peer->fd))
-		audience->client = peer->fd;
-	else
+	if ((!peer->accepted && !peer->passed) ||
+	    (audience->client != NO_CLIENT && audience->client != peer->fd)) {
 		audience->others = true;
+		return;
+	}
+	audience->client = peer->fd;
+	audience->passed = peer->passed;
 }
 
 /* Replies that were queued before the fault go out in every trial. What varies is the operation's. */
@@ -66,6 +69,19 @@ struct audience scene_audience(const struct scene *scene)
 	return audience;
 }
 
+uint64_t scene_longest_reply(const struct scene *scene, int client)
+{
+	uint64_t longest = 0;
+
+	for (unsigned int i = 0; i < scene->trial_count; i++) {
+		const struct peer *peer = outcome_peer(scene->trials[i], client);
+
+		if (scene->probes[i] && peer && peer->size > longest)
+			longest = peer->size;
+	}
+	return longest;
+}
+
 uint64_t scene_kept_locks(const struct scene *scene)
 {
 	const struct outcome *unharmed = scene->unharmed;
@@ -78,7 +94,8 @@ uint64_t scene_lifted_anchors(const struct scene *scene)
 	uint64_t lifted = 0;
 
 	for (unsigned int i = 0; i < scene->trial_count; i++)
-		if (scene->trials[i]->ending == ENDING_WAITS)
+		if (scene->trials[i]->ending == ENDING_WAITS &&
+		    scene->trials[i]->rest >= scene->loop)
 			lifted |= ~scene->trials[i]->held;
 	return lifted & scene->anchors;
 }

@@ -21,7 +21,7 @@ struct scene {
 	bool flushes; /* it does not leave its output in a buffer */
 	bool aborted; /* a plain abort(), which only a return to a terminal excuses */
 	unsigned int recursion;
-	uint64_t locks, anchors; /* masks of the holdings */
+	uint64_t locks, anchors, depths; /* masks of the holdings */
 	unsigned int anchor_frames[64];
 	const char *message;
 
@@ -38,6 +38,7 @@ struct scene {
 /* Who would have heard of the operation. */
 struct audience {
 	int client; /* or NO_CLIENT */
+	bool passed; /* its socket might as well lead to a helper, so it is never hung up on */
 	bool others; /* a replica, a subscriber or an upstream server */
 	bool stores; /* a file that is no log */
 	bool known; /* a probe took the operation to its end */
@@ -45,6 +46,8 @@ struct audience {
 
 void scene_add(struct scene *scene, const struct outcome *outcome, bool probe);
 struct audience scene_audience(const struct scene *scene);
+/* The most that @client was sent when the operation went on. */
+uint64_t scene_longest_reply(const struct scene *scene, int client);
 /* The locks that the program keeps even when nothing is discarded. */
 uint64_t scene_kept_locks(const struct scene *scene);
 /* The anchors that some trial has been seen to take up. */

@@ -69,7 +69,8 @@ static bool returns_in_memory(struct context *context, unsigned int frame)
 		else if (insn && insn->op < OP_CALL)
 			state_step(&state, insn, NULL);
 	}
-	return state.regs[arch.arguments[0]].kind == VALUE_LOCAL;
+	return state.regs[arch.arguments[0]].kind == VALUE_LOCAL &&
+	       fate_own_values(context, frame).argument;
 }
 
 bool fate_is_unused(struct context *context, unsigned int frame)

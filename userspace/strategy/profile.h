@@ -9,6 +9,7 @@ enum {
 	PROFILE_MAX_SIZE = 16 << 10,
 	PROFILE_MAX_NAME = 80,
 	PROFILE_MAX_WAYS = 4,
+	PROFILE_MAX_WITHIN = 8,
 	PROFILE_MAX_ERROR = 512,
 };
 
@@ -52,6 +53,8 @@ struct profile {
 	struct profile *next;
 	char name[PROFILE_MAX_NAME];
 	char symbol[PROFILE_MAX_NAME]; /* that the runtime exports */
+	char within[PROFILE_MAX_WITHIN][PROFILE_MAX_NAME]; /* one must be on the stack, if any */
+	unsigned int within_count;
 	char critical[PROFILE_MAX_NAME]; /* an int that is not 0 while nothing may fail */
 	bool aborts_on_purpose;
 	bool rolls_back;

@@ -12,6 +12,7 @@
 
 enum key {
 	KEY_SYMBOL,
+	KEY_WITHIN,
 	KEY_CRITICAL,
 	KEY_ABORT,
 	KEY_ROLLBACK,
@@ -23,7 +24,7 @@ enum key {
 };
 
 static const char *const keys[KEY_COUNT] = {
-	"symbol", "critical", "abort", "rollback", "call", "then", "faults",
+	"symbol", "within", "critical", "abort", "rollback", "call", "then", "faults",
 };
 static const char *const thens[THEN_COUNT] = { "raises", "fails", "returns" };
 static const char *const aborts[] = { "fault", "deliberate" };
@@ -98,6 +99,22 @@ static int parse_call(struct ini *ini, struct profile_way *way, const char *valu
 	return 0;
 }
 
+static int parse_within(struct ini *ini, struct profile *profile, const char *value)
+{
+	struct words words;
+
+	if (value_words(value, &words, ini->cause))
+		return -EINVAL;
+	for (char **word = words.argv; *word; word++) {
+		if (profile->within_count == PROFILE_MAX_WITHIN)
+			return value_refuse(ini->cause, "within takes at most %d functions",
+					    PROFILE_MAX_WITHIN);
+		if (copy_name(ini, profile->within[profile->within_count++], *word))
+			return -EINVAL;
+	}
+	return 0;
+}
+
 static int parse_flag(struct ini *ini, bool *flag, const char *value, const char *const *names)
 {
 	int choice = value_choice(value, names, 2, ini->cause);
@@ -133,6 +150,8 @@ static int parse_assignment(struct ini *ini, char *name, char *value)
 	switch (key) {
 	case KEY_SYMBOL:
 		return copy_name(ini, profile->symbol, value);
+	case KEY_WITHIN:
+		return parse_within(ini, profile, value);
 	case KEY_CRITICAL:
 		return copy_name(ini, profile->critical, value);
 	case KEY_ABORT:

@@ -210,8 +210,27 @@ static void add_with_states(const struct runtime *runtime, const struct profile_
 	table_deinit(&seen);
 }
 
+/* A runtime that is linked into its host is in every frame's module, whether it is running or not. */
+static bool is_running(const struct runtime *runtime)
+{
+	struct context *context = runtime->context;
+	const struct profile *profile = runtime->profile;
+
+	for (unsigned int i = 0; i < profile->within_count; i++) {
+		uint64_t function = module_symbol(runtime->module, profile->within[i]);
+
+		for (unsigned int j = runtime->frame; function && j < context->stack.count; j++)
+			if (frame_function(&context->program, context_frame(context, j)) ==
+			    function)
+				return true;
+	}
+	return !profile->within_count || context->stack.end != STACK_WHOLE;
+}
+
 static const char *add_ways(const struct runtime *runtime, void *list)
 {
+	if (!is_running(runtime))
+		return NULL;
 	for (unsigned int i = 0; i < runtime->profile->way_count; i++) {
 		const struct profile_way *way = &runtime->profile->ways[i];
 

@@ -91,7 +91,8 @@ static struct peer *peer_of(struct outcome *outcome, const struct file *file)
 	outcome->crowded |= outcome->peer_count == OUTCOME_MAX_PEERS;
 	outcome->peer_count -= outcome->crowded;
 	peer = &outcome->peers[outcome->peer_count++];
-	*peer = (struct peer){ fd, file->kind == DESCRIPTOR_ACCEPTED };
+	*peer = (struct peer){ fd, file->kind == DESCRIPTOR_ACCEPTED,
+			       file->kind == DESCRIPTOR_PAIR };
 	return peer;
 }
 
@@ -104,7 +105,7 @@ static void send_to_peer(struct sandbox *sandbox, struct file *file, const char 
 	for (size_t i = 0; i < size; i++)
 		peer->digest = hash_mix(peer->digest, bytes[i]);
 	sandbox->outcome->told_client |=
-		file->kind != DESCRIPTOR_PIPE && has_message(sandbox, bytes, size);
+		(peer->accepted || peer->passed) && has_message(sandbox, bytes, size);
 }
 
 void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const char *bytes,
@@ -199,18 +200,25 @@ unsigned int evidence_rest(struct sandbox *sandbox)
 
 static uint64_t find_held(struct sandbox *sandbox)
 {
-	const struct holdings *holdings = &sandbox->context->holdings;
-	uint32_t words[HOLDINGS_MAX] = { 0 };
+	const struct context *context = sandbox->context;
+	const struct holdings *holdings = &context->holdings;
+	uint64_t low = frame_sp(context_frame(context, 0));
+	uint64_t gone = frame_sp(context_frame(context, sandbox->outcome->rest)) - low;
+	uint64_t words[HOLDINGS_MAX] = { 0 }, held = 0;
 	struct iovec watched[HOLDINGS_MAX];
-	uint64_t held = 0;
 
 	if (!holdings->count)
 		return 0;
 	for (unsigned int i = 0; i < holdings->count; i++)
 		watched[i] = (struct iovec){ (void *)holdings->all[i].word, sizeof(*words) };
 	read_words(sandbox, watched, holdings->count, words);
-	for (unsigned int i = 0; i < holdings->count; i++)
-		held |= (uint64_t)(words[i] == holdings->all[i].value) << i;
+	for (unsigned int i = 0; i < holdings->count; i++) {
+		const struct holding *holding = &holdings->all[i];
+
+		if (holding->kind == HOLDING_ANCHOR ? words[i] - low < gone :
+						      (uint32_t)words[i] == holding->value)
+			held |= 1UL << i;
+	}
 	return held;
 }
 

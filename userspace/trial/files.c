@@ -94,9 +94,16 @@ struct file *file_reader(struct files *files, struct file *file)
 
 	if (two_ended && file->origin && !file->reader_known)
 		file->reader = from_origin(
-			files, descriptors_reader(&files->context->descriptors, file->origin));
+			files, descriptors_other_end(&files->context->descriptors, file->origin));
 	file->reader_known = true;
 	return file->reader;
+}
+
+bool file_is_internal(struct files *files, struct file *file)
+{
+	if (file->kind != DESCRIPTOR_PIPE || !file->origin)
+		return file_reader(files, file);
+	return descriptors_other_end(&files->context->descriptors, file->origin);
 }
 
 bool file_same(const struct file *a, const struct file *b)

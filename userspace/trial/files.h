@@ -62,6 +62,8 @@ int file_own(struct files *files, struct file *file);
 ssize_t file_pread(struct files *files, struct file *file, void *buffer, size_t size, off_t offset);
 /* Where writes to @file arrive within the task, or NULL. */
 struct file *file_reader(struct files *files, struct file *file);
+/* Whether what is read from @file is written by the task itself. */
+bool file_is_internal(struct files *files, struct file *file);
 /* Whether reading @fd is reading the program's commands. */
 bool file_is_input(struct files *files, int fd, const struct file *file);
 /* Whether both are the same pipe, terminal or file. */

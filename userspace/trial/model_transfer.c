@@ -112,7 +112,7 @@ static void note_input_buffer(struct sandbox *sandbox, const struct iovec *buffe
 	sandbox->outcome->input_size = buffer->iov_len;
 }
 
-static long await(struct sandbox *sandbox, int fd, const struct file *file, bool patient)
+static long await(struct sandbox *sandbox, int fd, struct file *file, bool patient)
 {
 	struct wait wait = { WAIT_EVENT, .timeout_ms = -1 };
 
@@ -120,6 +120,8 @@ static long await(struct sandbox *sandbox, int fd, const struct file *file, bool
 		return -EAGAIN;
 	if (file_is_input(&sandbox->files, fd, file))
 		wait.kind = WAIT_INPUT;
+	else if (file_is_internal(&sandbox->files, file))
+		wait.kind = WAIT_SIBLING;
 	wait.terminal = file->kind == DESCRIPTOR_TERMINAL;
 	wait.client = file->kind == DESCRIPTOR_ACCEPTED ? fd + 1 : 0;
 	return strand_block(sandbox, wait);

@@ -18,6 +18,7 @@ enum {
 struct peer {
 	int fd;
 	bool accepted;
+	bool passed; /* one end of a pair, as a client passes to a local server */
 	bool closed;
 	uint64_t size, digest;
 };

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "process/tracee.h"
 #include "trial/sandbox.h"
@@ -159,7 +160,7 @@ static int find_runnable(struct sandbox *sandbox)
 	for (unsigned int i = 0; i < strands->count; i++) {
 		struct strand *strand = &strands->all[i];
 		bool on_descriptors =
-			strand->wait.kind == WAIT_INPUT || strand->wait.kind == WAIT_EVENT;
+			strand->wait.kind >= WAIT_INPUT && strand->wait.kind <= WAIT_SIBLING;
 
 		if (on_descriptors && strand->changes != sandbox->files.changes)
 			retry(sandbox, i);
@@ -177,6 +178,21 @@ static bool expire(struct strand *strand, long longest_ms)
 	strand->expiries++;
 	finish_call(strand, strand->wait.expired);
 	return true;
+}
+
+/* Finds out for how long a held thread means to wait. */
+static void examine(struct sandbox *sandbox, unsigned int index)
+{
+	struct strand *strand = &sandbox->strands.all[index];
+	const uint64_t *args = strand->call.args;
+
+	strand->examined = true;
+	if (strand->wait.kind == WAIT_EVENT) {
+		retry(sandbox, index);
+	} else if (strand->call.number == SYS_restart_syscall && args[0] <= CLOCK_MONOTONIC) {
+		strand->wait.kind = WAIT_SLEEP;
+		strand->wait.timeout_ms = sandbox_timeout(sandbox, args[2], 1000000);
+	}
 }
 
 /*
@@ -198,9 +214,14 @@ static int find_helper(struct sandbox *sandbox)
 			return i;
 		}
 	}
-	for (unsigned int i = 1; i < strands->count; i++)
-		if (strands->all[i].wait.kind == WAIT_SLEEP && expire(&strands->all[i], POLLING_MS))
+	for (unsigned int i = 1; i < strands->count; i++) {
+		struct strand *strand = &strands->all[i];
+
+		if (!strand->examined)
+			examine(sandbox, i);
+		if (strand->wait.kind == WAIT_NONE || expire(strand, POLLING_MS))
 			return i;
+	}
 	return faulter->wait.kind == WAIT_SLEEP && expire(faulter, LONG_MAX) ? 0 : -1;
 }
 

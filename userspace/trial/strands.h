@@ -13,6 +13,7 @@ enum wait_kind {
 	WAIT_NONE,
 	WAIT_INPUT, /* on standard input or a terminal */
 	WAIT_EVENT, /* on any other descriptor, or for a signal or a child */
+	WAIT_SIBLING, /* on descriptors that only the task itself writes to */
 	WAIT_LOCK,
 	WAIT_CONDITION,
 	WAIT_SLEEP,
@@ -35,6 +36,7 @@ struct strand {
 	struct wait wait;
 	uint64_t changes; /* of the descriptors, when it blocked */
 	unsigned int expiries, turns;
+	bool examined;
 	void *vectors; /* all its floating-point state, if it was stopped in mid-computation */
 	size_t vectors_size;
 };
