@@ -20,7 +20,8 @@
 #include <unistd.h>
 
 enum {
-	ROUNDS = 101,
+	FEW_ROUNDS = 101,
+	MANY_ROUNDS = 1001,
 	RIVALS = 16,
 	CROWD = 1000,
 	LEVELS = 100,
@@ -32,7 +33,7 @@ struct contender {
 	void (*run)(int count);
 	int batch;
 	int rest_us; /* before each batch, untimed */
-	double samples[ROUNDS], ns;
+	double samples[MANY_ROUNDS], ns;
 };
 
 static bool missed;
@@ -51,9 +52,9 @@ static int compare_doubles(const void *a, const void *b)
 }
 
 /* The list ends with an empty contender. */
-static void race(struct contender *all)
+static void race(struct contender *all, int rounds)
 {
-	for (int round = 0; round < ROUNDS; round++)
+	for (int round = 0; round < rounds; round++)
 		for (struct contender *one = all; one->name; one++) {
 			double began;
 
@@ -64,8 +65,8 @@ static void race(struct contender *all)
 			one->samples[round] = (now_ns() - began) / one->batch;
 		}
 	for (struct contender *one = all; one->name; one++) {
-		qsort(one->samples, ROUNDS, sizeof(double), compare_doubles);
-		one->ns = one->samples[ROUNDS / 2];
+		qsort(one->samples, rounds, sizeof(double), compare_doubles);
+		one->ns = one->samples[rounds / 2];
 		printf("  %-44s %10.1f ns\n", one->name, one->ns);
 	}
 }
@@ -154,16 +155,18 @@ static void pin(void)
 
 static void race_raises(bool pinned)
 {
+	/* On one CPU, most batches must be too short for another process to cut in. */
+	int batch = pinned ? 20 : 200;
 	struct contender all[] = {
-		{ "raise and Continue", raise_and_continue, 200 },
-		{ "a thread for each raise", thread_each, 100 },
-		{ "bare futex round trip", futex_round_trip, 200 },
+		{ "raise and Continue", raise_and_continue, batch },
+		{ "a thread for each raise", thread_each, batch / 4 },
+		{ "bare futex round trip", futex_round_trip, batch },
 		{ 0 },
 	};
 	pthread_t thread;
 
 	must(pthread_create(&thread, NULL, echo, NULL), "pthread_create");
-	race(all);
+	race(all, pinned ? MANY_ROUNDS : FEW_ROUNDS);
 	judge("thread / raise", all[1].ns / all[0].ns, pinned ? 3 : 1, 0);
 	if (pinned)
 		judge("raise / futex", all[0].ns / all[2].ns, 0, 1.2);
@@ -188,7 +191,7 @@ static void rare(void)
 		{ 0 },
 	};
 
-	race(all);
+	race(all, FEW_ROUNDS);
 	judge("thread / raise", all[1].ns / all[0].ns, 1, 0);
 }
 
@@ -232,7 +235,7 @@ static void rivals(void)
 		{ 0 },
 	};
 
-	race(all);
+	race(all, FEW_ROUNDS);
 	judge("thread / raise", all[1].ns / all[0].ns, 1, 0);
 }
 
@@ -281,7 +284,7 @@ static void without_error(void)
 		{ 0 },
 	};
 
-	race(all);
+	race(all, FEW_ROUNDS);
 	judge("reprieve_try / setjmp", all[0].ns / all[1].ns, 0, 2);
 }
 
@@ -330,10 +333,10 @@ static void fault_other(int count)
 static void other_ways(void)
 {
 	struct contender all[] = {
-		{ "raise and Continue", raise_and_continue, 200 },
-		{ "raise and Terminate", raise_and_terminate, 200 },
-		{ "fault, mprotect on the pool, Continue", fault_bound, 100 },
-		{ "fault, mprotect in a signal handler", fault_other, 100 },
+		{ "raise and Continue", raise_and_continue, 20 },
+		{ "raise and Terminate", raise_and_terminate, 20 },
+		{ "fault, mprotect on the pool, Continue", fault_bound, 10 },
+		{ "fault, mprotect in a signal handler", fault_other, 10 },
 		{ 0 },
 	};
 
@@ -342,7 +345,7 @@ static void other_ways(void)
 	other_page = mmap(NULL, 1, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = open_other }, NULL);
 	must(reprieve_bind_range(bound_page, 1, "closed", open_bound, NULL), "reprieve_bind_range");
-	race(all);
+	race(all, MANY_ROUNDS);
 }
 
 static const struct reprieve_strategy *meet(const struct reprieve_error *error, void *barrier)
