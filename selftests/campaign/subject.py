@@ -103,6 +103,9 @@ class Subject:
                     with contextlib.suppress(ProcessLookupError):
                         os.kill(pid, signal.SIGKILL)
             self.process.wait()
+        # A master may have replaced a worker since we looked, or have died before its workers.
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
         if self.process.stdin:
             self.process.stdin.close()
         os.close(self.terminal)
