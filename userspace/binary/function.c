@@ -148,9 +148,13 @@ bool function_find(struct binary *binary, uint64_t address, struct function *fun
 	uint64_t fde = binary->frame_index ? search_index(binary, address) :
 					     search_own_index(binary, address);
 	struct cursor frames = binary_cursor(binary, fde);
+	struct function found;
 
-	return fde && read_fde(binary, &frames, function) && address >= function->start &&
-	       address < function->end;
+	if (!fde || !read_fde(binary, &frames, &found) || address < found.start ||
+	    address >= found.end)
+		return false;
+	*function = found;
+	return true;
 }
 
 /* A filter above 0 is a catch clause, 0 a clean-up, and one below an exception specification. */

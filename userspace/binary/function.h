@@ -23,6 +23,7 @@ enum landing {
 	LANDING_TERMINATE, /* the compiler assumed that nothing is thrown here */
 };
 
+/* Leaves @function alone if there is none. */
 bool function_find(struct binary *binary, uint64_t address, struct function *function);
 enum landing function_landing(const struct binary *binary, const struct function *function,
 			      uint64_t address);

@@ -46,6 +46,12 @@ static inline const struct frame *context_frame(const struct context *context, u
 	return &context->stack.frames[index];
 }
 
+/* Whether the stack ran out in the C library's own recursion, whose call can never finish. */
+static inline bool context_runtime_recurses(const struct context *context)
+{
+	return context->recursion && context->recursion < context->first;
+}
+
 /* Whether a frame belongs to the C or C++ runtime, or to an allocator. */
 static inline bool context_in_runtime(struct context *context, unsigned int index)
 {

@@ -19,6 +19,7 @@ enum {
 	MAX_FRAMES = 32,
 	MAX_FRAME_BYTES = 512,
 	OBJECT_BYTES = 1024,
+	STATE_BYTES = 512,
 	MAX_OBJECT_PAGES = 96,
 	MAX_GLOBALS = 2 << 20, /* of one module */
 	MAX_ANCHORS = HOLDINGS_MAX / 2,
@@ -38,6 +39,8 @@ struct finder {
 	struct program *program;
 	struct table seen; /* pages of objects, and modules */
 	unsigned int object_pages, anchors;
+	unsigned int
+		state_kinds; /* BIT(enum holding_kind): what else is looked for in long-lived state */
 	const struct mapping *stack;
 	uint64_t stack_low, stack_high;
 };
@@ -96,26 +99,25 @@ static void check_depth(struct finder *finder, uint64_t word, uint32_t value)
 		add(finder, (struct holding){ HOLDING_DEPTH, word });
 }
 
-static void scan(struct finder *finder, uint64_t start, uint64_t end, bool counters)
+static void scan(struct finder *finder, uint64_t start, uint64_t end, unsigned int kinds)
 {
 	struct incident *in = finder->context->incident;
 	uint64_t words[CHUNK / sizeof(uint64_t)], low = finder->stack_low;
-	/* What points from one frame to another goes when they do. */
-	bool on_stack = program_mapping(finder->program, start) == finder->stack;
-	uint64_t span = on_stack ? 0 : finder->stack_high - low;
+	uint64_t span = kinds & BIT(HOLDING_ANCHOR) ? finder->stack_high - low : 0;
 	uint32_t tid = in->thread.tid;
 
 	for (uint64_t at = start & -sizeof(*words); at < end; at += CHUNK) {
 		ssize_t size = in->ops->read(in, at, words, MIN(end - at, CHUNK));
 
 		for (ssize_t i = 0; i < size / (ssize_t)sizeof(*words); i++) {
+			uint64_t word = at + i * sizeof(*words);
+
 			if ((uint32_t)words[i] == tid)
-				check_owner(finder, at + i * sizeof(*words));
+				check_owner(finder, word);
 			else if (words[i] - low < span)
-				check_anchor(finder, at + i * sizeof(*words), words[i]);
-			for (int half = 0; counters && half < 2; half++)
-				check_depth(finder, at + i * sizeof(*words) + half * 4,
-					    words[i] >> 32 * half);
+				check_anchor(finder, word, words[i]);
+			for (int half = 0; kinds & BIT(HOLDING_DEPTH) && half < 2; half++)
+				check_depth(finder, word + half * 4, words[i] >> 32 * half);
 		}
 	}
 }
@@ -132,7 +134,7 @@ static void scan_object(struct finder *finder, uint64_t address)
 		if ((*table_slot(&finder->seen, page))++)
 			continue;
 		finder->object_pages++;
-		scan(finder, page, page + ARCH_PAGE, false);
+		scan(finder, page, page + ARCH_PAGE, 0);
 	}
 }
 
@@ -144,8 +146,22 @@ static void scan_globals(struct finder *finder, const struct module *module)
 
 		if (segment->flags & PF_W)
 			scan(finder, start, start + MIN(segment->size, MAX_GLOBALS),
-			     finder->context->turns >= MIN_TURNS);
+			     finder->state_kinds);
 	}
+}
+
+/* An object that two frames in a row keep in a register is an interpreter's state, or the like. */
+static void scan_state(struct finder *finder, const struct frame *frame, uint64_t address)
+{
+	const struct mapping *mapping = program_mapping(finder->program, address);
+
+	if (!program_is_data(finder->program, address) || mapping == finder->stack)
+		return;
+	for (int i = 0; i < ARCH_REGISTERS; i++)
+		if (arch.callee_saved & 1UL << i && frame[1].regs[i] == address &&
+		    !(*table_slot(&finder->seen, address | 2))++)
+			scan(finder, address, MIN(address + STATE_BYTES, mapping->end),
+			     finder->state_kinds);
 }
 
 static void check_site(void *data, const struct site *site)
@@ -186,9 +202,12 @@ static void scan_frame(struct finder *finder, const struct frame *frame, uint64_
 {
 	const struct module *module = program_module(finder->program, frame_site(frame));
 
-	for (int i = 0; i < ARCH_REGISTERS; i++)
+	for (int i = 0; i < ARCH_REGISTERS; i++) {
 		if (frame->interrupted || (arch.callee_saved | 1UL << arch.sp) & 1UL << i)
 			scan_object(finder, frame->regs[i]);
+		if (arch.callee_saved & 1UL << i)
+			scan_state(finder, frame, frame->regs[i]);
+	}
 	for (uint64_t at = frame_sp(frame); at < MIN(end, frame_sp(frame) + MAX_FRAME_BYTES);
 	     at += sizeof(at))
 		scan_object(finder, program_word(finder->program, at));
@@ -224,6 +243,7 @@ void holdings_find(struct context *context)
 	finder.stack_low = frame_sp(&stack->frames[0]);
 	finder.stack_high = frame_sp(&stack->frames[stack->count - 1]);
 	finder.stack = program_mapping(finder.program, finder.stack_high);
+	finder.state_kinds = BIT(HOLDING_ANCHOR) | (context->turns >= MIN_TURNS) << HOLDING_DEPTH;
 	scan_streams(&finder);
 	for (unsigned int i = 0, done = 0; i + 1 < stack->count && done < MAX_FRAMES; i++, done++) {
 		/* A recursion's frames are alike, and those that it began from are not. */

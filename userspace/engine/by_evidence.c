@@ -4,6 +4,7 @@
 
 #include "context/libc.h"
 #include "engine/search.h"
+#include "strategy/fate.h"
 #include "strategy/strategy.h"
 
 enum {
@@ -216,11 +217,23 @@ static bool may_win(const struct search *search, const struct candidate *candida
 	const struct scene *scene = &search->scene;
 	const struct fate *fate = &candidate->fate;
 
-	if (fate->own &&
-	    (fate->gives_up || (fate->tested && (!scene->serves || candidate->plan.value < 0))))
-		return true;
-	return fate->unused || fate->gives_up ||
+	return fate->unused || fate->gives_up || fate_is_failure(fate, candidate->plan.value) ||
+	       (fate->own && fate->tested && !scene->serves) ||
 	       (candidate->plan.frame == scene->loop && fate->only_tested);
+}
+
+static void try_forwards(struct search *search, unsigned int frame)
+{
+	struct candidates list = { .count = 0 };
+
+	if (!(search->settings->strategies & BIT(STRATEGY_SBET)) ||
+	    !strategy_can_return(search->context, frame) || fate_is_unused(search->context, frame))
+		return;
+	strategy_forwards(search->context, frame, &list);
+	for (unsigned int i = 0; i < list.count && !is_over(search); i++) {
+		search_try(search, list.all[i], false);
+		search_judge(search, list.all[i], true);
+	}
 }
 
 static void try_return(struct returns *returns, struct candidate *candidate)
@@ -238,7 +251,8 @@ static void try_return(struct returns *returns, struct candidate *candidate)
 	}
 	search_judge(search, candidate, true);
 	if (candidate->outcome->ending != ENDING_FAULTS &&
-	    (candidate->fate.unused || candidate->fate.gives_up || candidate->plan.value < 0))
+	    (candidate->fate.unused || candidate->fate.gives_up ||
+	     fate_is_failure(&candidate->fate, candidate->plan.value)))
 		try_reports(returns, candidate);
 	try_without_line(search, candidate);
 }
@@ -269,6 +283,7 @@ static void try_returns(struct search *search)
 			frame = MAX(frame, context->recursion);
 		else if (frames == MAX_RETURN_FRAMES - TOP_OF_RECURSION)
 			frame = MAX(frame, last - TOP_OF_RECURSION + 1);
+		try_forwards(search, frame);
 		strategy_returns(context, frame, &list);
 		for (unsigned int i = 0; i < list.count && !has_enough(search); i++)
 			if (search_allows(search, list.all[i]) && may_win(search, list.all[i]))
@@ -300,6 +315,7 @@ static void describe_scene(struct search *search)
 	scene->serves = descriptors_serve(&context->descriptors);
 	scene->flushes = libc_flushes_output(context);
 	scene->aborted = !(search->settings->faults & BIT(context->fault));
+	scene->abandons_libc = context_runtime_recurses(context);
 	scene->recursion = context->recursion;
 	scene->message = context->message;
 }

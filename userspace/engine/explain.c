@@ -93,8 +93,11 @@ static void describe(struct context *context, const struct candidate *candidate,
 		SET(to->action, "jump to the handler in %s", name);
 		break;
 	case WAY_REPORT:
-		SET(to->action, "report by %.56s, then return %d from %.56s", name,
-		    (int)plan->value, callee);
+		if (plan->forwards)
+			SET(to->action, "fail %.64s by %.64s", callee, name);
+		else
+			SET(to->action, "report by %.56s, then return %d from %.56s", name,
+			    (int)plan->value, callee);
 		break;
 	case WAY_RETURN:
 		if (candidate->fate.unused)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "engine/search.h"
 
+#include <unistd.h>
+
 #include "strategy/strategy.h"
 
 enum {
@@ -44,8 +46,8 @@ static void run(struct search *search, struct candidate *candidate)
 	const struct plan *plan = &candidate->plan;
 	unsigned int percent =
 		search->context->fault == FAULT_STACK ? OVERFLOW_PERCENT : TRIAL_PERCENT;
-	unsigned int calls =
-		plan->step_count + plan->hangs_up + __builtin_popcountl(plan->releases);
+	unsigned int calls = plan->step_count - plan->forwards + plan->hangs_up +
+			     __builtin_popcountl(plan->releases);
 	struct patch patch;
 
 	candidate->outcome = new_outcome(search);
@@ -151,10 +153,12 @@ static bool confirm_hang_up(struct search *search, struct candidate *candidate)
 	enum ending ending;
 
 	candidate->plan.hangs_up = true;
-	candidate->plan.client = scene_audience(&search->scene).client;
+	candidate->plan.client = before->ending == ENDING_EXITS ?
+					 STDOUT_FILENO :
+					 scene_audience(&search->scene).client;
 	search_try(search, candidate, false);
 	ending = candidate->outcome->ending;
-	if (ending == before->ending &&
+	if (ending == before->ending && !candidate->outcome->status == !before->status &&
 	    !(candidate->outcome->held & search->scene.locks & ~before->held))
 		candidate->outcome = before;
 	return candidate->outcome == before;

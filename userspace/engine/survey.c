@@ -95,7 +95,7 @@ void search_survey(struct search *search)
 
 	if (scene->surveyed)
 		return;
-	scene->surveyed = true;
+	scene->surveyed = search->trials.follows_up = true;
 	scene->persists = descriptors_persist(&search->context->descriptors);
 	waiting = find_wait(search);
 	if (waiting && waiting->input_buffer) {

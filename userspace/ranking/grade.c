@@ -85,6 +85,8 @@ static const char *flaw_of(const struct candidate *candidate, const struct scene
 		return NULL;
 	if (outcome->held & scene->locks & ~scene_kept_locks(scene) & ~candidate->plan.releases)
 		return "it leaves a lock held";
+	if (scene->abandons_libc)
+		return "the C library may be left holding a lock";
 	if (scene->recursion && outcome->rest <= scene->recursion)
 		return "it stays inside the recursion";
 	return NULL;
@@ -107,6 +109,11 @@ static const char *skipped_cleanup(const struct candidate *candidate, const stru
 		if (!scene->probes[i] || probe->ending != ENDING_WAITS ||
 		    probe->rest != outcome->rest)
 			continue;
+		if (outcome->next_ending && probe->next_ending == ENDING_WAITS &&
+		    (outcome->next_ending != ENDING_WAITS ||
+		     (output_is_silent(&probe->next_shown, &probe->next_shown, NULL) &&
+		      !output_is_silent(&outcome->next_shown, &probe->next_shown, NULL))))
+			return "it leaves the program unready for its next command";
 		if (probe->streams != outcome->streams)
 			return "it leaves a standard stream redirected";
 		if (outcome->blocked & ~probe->blocked && !outcome->handed_over)
@@ -162,17 +169,21 @@ static struct judgement for_client(const struct candidate *candidate, const stru
 	return guessed("its client could not be found, and would be left waiting");
 }
 
+/* The operation's own frames may print the prompt, and then a blank line brings it out. */
 static const struct text *idle_text(const struct scene *scene)
 {
-	return scene->idle ? &scene->idle->shown : &no_text;
+	if (scene->idle && output_has_prompt(&scene->idle->shown))
+		return &scene->idle->shown;
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->trials[i]->next_ending == ENDING_WAITS &&
+		    output_has_prompt(&scene->trials[i]->next_shown))
+			return &scene->trials[i]->next_shown;
+	return &no_text;
 }
 
-/* With no trial that leaves the operation out, a candidate's own last line passes for the prompt. */
 static bool is_silent(const struct candidate *candidate, const struct scene *scene)
 {
-	const struct text *shown = &candidate->outcome->shown;
-
-	return output_is_silent(shown, scene->idle ? &scene->idle->shown : shown, scene->message);
+	return output_is_silent(&candidate->outcome->shown, idle_text(scene), scene->message);
 }
 
 static bool complains(const struct outcome *outcome, const struct outcome *other)
@@ -263,12 +274,16 @@ static bool same_end(const struct outcome *a, const struct outcome *b, int clien
 	       (ours && theirs ? ours->digest == theirs->digest : ours == theirs);
 }
 
-/* The callee returns the value, and a caller gives up on it or tests it as an error code. */
 static bool is_failure(const struct candidate *candidate)
 {
-	const struct fate *fate = &candidate->fate;
+	return candidate->plan.forwards || fate_is_failure(&candidate->fate, candidate->plan.value);
+}
 
-	return fate->own && (fate->gives_up || (fate->tested && candidate->plan.value < 0));
+/* Other values that end an operation early may mean "none", "false" or "later". */
+static bool is_error_code(const struct candidate *candidate)
+{
+	return is_failure(candidate) &&
+	       (candidate->plan.forwards || candidate->plan.value < 0 || candidate->fate.announced);
 }
 
 static struct judgement grade_exit(const struct candidate *candidate, const struct scene *scene)
@@ -282,8 +297,15 @@ static struct judgement grade_exit(const struct candidate *candidate, const stru
 		return guessed("it exits, which saves nothing and loses the core");
 	if (!outcome->told && !(fate->own && fate->tested))
 		return guessed("the value is not one by which the callee fails");
-	if (writes && !is_failure(candidate))
-		return guessed("the program goes on to write results");
+	if (candidate->plan.forwards)
+		return writes ?
+			       guessed("the program goes on to write results") :
+			       reported(
+				       "the program reported our message, and ends with a failure");
+	if (writes && !is_failure(candidate) && !candidate->plan.hangs_up)
+		return outcome->told && !outcome->makes_files && !outcome->stored ?
+			       wanting(WANT_HANG_UP) :
+			       guessed("the program goes on to write results");
 	if (!rival)
 		return wanting(WANT_RIVAL);
 	/* A program that goes on to other work must be seen to know that this has failed. */
@@ -304,7 +326,7 @@ static struct judgement grade_request(const struct candidate *candidate, const s
 	bool at_root = candidate->plan.frame == scene->loop && fate->only_tested;
 
 	if (candidate->way == WAY_REPORT)
-		return outcome->told_client && is_failure(candidate) ?
+		return outcome->told_client && is_error_code(candidate) ?
 			       for_client(candidate, scene,
 					  reported("the client was sent our message as an error")) :
 			       rejected("the client was not sent our message");
@@ -335,19 +357,34 @@ static bool does_more(const struct outcome *outcome, const struct scene *scene)
 
 static struct judgement grade_report(const struct candidate *candidate, const struct scene *scene)
 {
-	const struct outcome *outcome = candidate->outcome;
+	const struct outcome *outcome = candidate->outcome, *plain = candidate->rival;
 	const struct fate *fate = &candidate->fate;
-	const struct outcome *plain = candidate->rival;
-	bool silent = is_silent(candidate, scene);
+	bool fails = fate->gives_up || is_failure(candidate);
 
 	if (!outcome->told)
 		return rejected("our message did not come out");
-	/* The report has stopped what the return alone goes on to do. */
-	if (silent && (fate->gives_up || fate->clean_to >= scene->loop || does_more(plain, scene)))
+	/* Where the value says nothing, the report must stop what the return alone goes on to do. */
+	if (is_silent(candidate, scene) &&
+	    (fails || fate->clean_to >= scene->loop || does_more(plain, scene)))
 		return reported("the program reported our message as an error");
-	if (outcome->relayed && fate->gives_up && !echoes_success(candidate, scene))
+	if (((outcome->relayed && fails) || is_error_code(candidate)) &&
+	    !echoes_success(candidate, scene))
 		return reported("the program's error path passed our message on");
 	return guessed("the program goes on with the command");
+}
+
+/* Errors are often printed where results are. Only an error code that no frame outlives will do. */
+static struct judgement grade_noisy(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct fate *fate = &candidate->fate;
+
+	if (!is_error_code(candidate) || !fate->gives_up || fate->clean_to < scene->loop)
+		return guessed("the program goes on to print something");
+	if (!candidate->rival)
+		return wanting(WANT_RIVAL);
+	if (candidate->rival->ending != ENDING_WAITS || echoes_success(candidate, scene))
+		return guessed("what it prints is like what a success prints");
+	return reported("the callee's own error code makes the program report an error");
 }
 
 static struct judgement grade_command(const struct candidate *candidate, const struct scene *scene)
@@ -359,7 +396,7 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 	if (candidate->way == WAY_REPORT)
 		return grade_report(candidate, scene);
 	if (!is_silent(candidate, scene))
-		return guessed("the program goes on to print something");
+		return grade_noisy(candidate, scene);
 	if (fate->own && fate->tested && complains(outcome, scene->idle)) {
 		if (!rival)
 			return wanting(WANT_RIVAL);
@@ -374,7 +411,7 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 	if (fate->clean_to >= scene->loop)
 		return dropped("the command is given up, and the program claims nothing");
 	/* 0 and 1 may be a predicate's answer. Any other code of its own says how the callee failed. */
-	if (!is_failure(candidate) || (uint64_t)candidate->plan.value <= 1)
+	if (!is_failure(candidate) || ((uint64_t)candidate->plan.value <= 1 && !fate->announced))
 		return guessed("an outer frame goes on with the command");
 	if (!rival)
 		return wanting(WANT_RIVAL);

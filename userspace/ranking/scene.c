@@ -56,12 +56,40 @@ static int client_of_idle(const struct outcome *idle)
 	return idle->peer_count == 1 && idle->peers->accepted ? idle->peers->fd : NO_CLIENT;
 }
 
+static uint64_t sent_by(const struct outcome *outcome)
+{
+	uint64_t sent = 0;
+
+	for (unsigned int i = 0; i < outcome->peer_count; i++)
+		sent += outcome->peers[i].size;
+	return sent;
+}
+
+/* Where the operation cannot be left out whole, the trial that sends least stands in for that. */
+static const struct outcome *quietest(const struct scene *scene)
+{
+	const struct outcome *least = NULL;
+	bool varies = false;
+
+	for (unsigned int i = 0; i < scene->trial_count; i++) {
+		const struct outcome *outcome = scene->trials[i];
+
+		if (outcome->ending != ENDING_WAITS || outcome->stored)
+			continue;
+		varies |= least && sent_by(outcome) != sent_by(least);
+		if (!least || sent_by(outcome) < sent_by(least))
+			least = outcome;
+	}
+	return varies ? least : &nothing;
+}
+
 struct audience scene_audience(const struct scene *scene)
 {
+	const struct outcome *idle = scene->idle ?: quietest(scene);
 	struct audience audience = { NO_CLIENT };
 
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
-		note_trial(&audience, scene->trials[i], scene->idle ?: &nothing);
+		note_trial(&audience, scene->trials[i], idle);
 		audience.known |= scene->probes[i] && scene->trials[i]->ending == ENDING_WAITS;
 	}
 	if (audience.client == NO_CLIENT && scene->idle)
@@ -96,7 +124,7 @@ uint64_t scene_lifted_anchors(const struct scene *scene)
 	for (unsigned int i = 0; i < scene->trial_count; i++)
 		if (scene->trials[i]->ending == ENDING_WAITS &&
 		    scene->trials[i]->rest >= scene->loop)
-			lifted |= ~scene->trials[i]->held;
+			lifted |= scene->trials[i]->lifted;
 	return lifted & scene->anchors;
 }
 

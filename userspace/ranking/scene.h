@@ -20,6 +20,7 @@ struct scene {
 	bool persists; /* it has a data file open for writing */
 	bool flushes; /* it does not leave its output in a buffer */
 	bool aborted; /* a plain abort(), which only a return to a terminal excuses */
+	bool abandons_libc; /* a call of it is cut short, and may hold a lock that cannot be found */
 	unsigned int recursion;
 	uint64_t locks, anchors, depths; /* masks of the holdings */
 	unsigned int anchor_frames[64];

@@ -22,6 +22,7 @@ enum way {
 /* What the callers make of a returned value. */
 struct fate {
 	bool own; /* the callee returns it too */
+	bool announced; /* and does so straight after a message */
 	bool unused;
 	bool tested; /* a caller branches on it */
 	bool only_tested; /* and the first does nothing else with it */
@@ -30,6 +31,12 @@ struct fate {
 	/* Up to this frame, none goes on with a loop, and none takes a result for data. */
 	unsigned int clean_to;
 };
+
+/* The callee returns the value, and a caller gives up on it, or tests what looks like an error code. */
+static inline bool fate_is_failure(const struct fate *fate, int64_t value)
+{
+	return fate->own && (fate->gives_up || (fate->tested && (value < 0 || fate->announced)));
+}
 
 struct candidate {
 	enum strategy strategy;

@@ -11,7 +11,7 @@ struct flow fate_in_frame(struct context *context, unsigned int frame, struct va
 /* The small constants that @frame's callee can return. */
 struct results fate_own_values(struct context *context, unsigned int frame);
 bool fate_is_unused(struct context *context, unsigned int frame);
-/* All of struct fate but @own. */
+/* All of struct fate but @own and @announced. */
 struct fate fate_of(struct context *context, unsigned int frame, int32_t value);
 
 #endif

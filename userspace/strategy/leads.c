@@ -13,6 +13,7 @@ enum {
 	NEAR_BUDGET = 24000,
 	FAR_BUDGET = 40000,
 	MIN_SENTENCE = 8,
+	MAX_MENTIONS = 3, /* of one reporter in one function */
 };
 
 static const char *const allocators[] = { "__cxa_allocate_exception", NULL };
@@ -33,6 +34,7 @@ struct lead_scan {
 
 	/* Of the function that is being scanned. */
 	unsigned int frame, weight;
+	uint64_t function;
 	struct value first_argument;
 	struct lead throwing; /* a throw expression so far; it has no steps if there is none */
 	uint64_t allocator;
@@ -52,22 +54,38 @@ static bool same_steps(const struct lead *a, const struct lead *b)
 	return a->step_count == b->step_count;
 }
 
-static void add(struct lead_scan *scan, struct lead *lead)
+static const struct lead *add(struct lead_scan *scan, struct lead *lead)
 {
 	struct leads *leads = &scan->leads;
 
 	for (unsigned int i = 0; i < leads->count; i++) {
 		if (same_steps(&leads->all[i], lead)) {
 			leads->all[i].votes += scan->weight;
-			return;
+			return &leads->all[i];
 		}
 	}
+	/* Reporters are many, and must leave room for the rest. */
+	if (leads->count >= (lead->kind == LEAD_REPORTER ? LEADS_MAX / 2 : LEADS_MAX))
+		return NULL;
 	lead->votes = scan->weight;
 	lead->far = scan->far;
 	lead->frame = scan->frame;
-	/* Reporters are many, and must leave room for the rest. */
-	if (leads->count < (lead->kind == LEAD_REPORTER ? LEADS_MAX / 2 : LEADS_MAX))
-		leads->all[leads->count++] = *lead;
+	leads->all[leads->count] = *lead;
+	return &leads->all[leads->count++];
+}
+
+static void mention(struct lead_scan *scan, const struct lead *lead, const struct site *site)
+{
+	struct leads *leads = &scan->leads;
+	unsigned int earlier = 0;
+
+	for (unsigned int i = 0; i < leads->mention_count; i++)
+		earlier += leads->mentions[i].lead == lead &&
+			   leads->mentions[i].function == scan->function;
+	if (lead && lead->kind == LEAD_REPORTER && earlier < MAX_MENTIONS &&
+	    leads->mention_count < LEADS_MAX)
+		leads->mentions[leads->mention_count++] =
+			(struct mention){ lead, site->insn, scan->function };
 }
 
 static size_t text_length(struct lead_scan *scan, struct value value)
@@ -167,8 +185,7 @@ static void note_callee(struct lead_scan *scan, const struct site *site)
 static void found(void *data, const struct site *site)
 {
 	struct lead_scan *scan = data;
-	struct lead lead = { site->final ? LEAD_RAISER : LEAD_REPORTER, .subject = site->target,
-			     .after = site->insn->next };
+	struct lead lead = { site->final ? LEAD_RAISER : LEAD_REPORTER, .subject = site->target };
 	uint64_t plain_call = site->after_call ? scan->plain_call : 0;
 	size_t longest = 0;
 
@@ -180,7 +197,7 @@ static void found(void *data, const struct site *site)
 	if (site->final && plain_call)
 		lead.steps[lead.step_count++] = (struct step){ STEP_CALL, plain_call };
 	if (copy_call(scan, site, &lead, &longest) && (site->final || longest >= MIN_SENTENCE))
-		add(scan, &lead);
+		mention(scan, add(scan, &lead), site);
 	if (site->final)
 		return;
 	note_callee(scan, site);
@@ -214,6 +231,7 @@ static void scan_frames(struct lead_scan *scan)
 		const struct frame *frame = context_frame(context, i);
 
 		scan->frame = i;
+		scan->function = frame_function(&context->program, frame) ?: frame_pc(frame);
 		scan->weight = 1 + 2 * MAX_FUNCTIONS - scan->scanned.count;
 		if (!context_in_runtime(context, i) &&
 		    program_module(&context->program, frame_site(frame)))
@@ -227,6 +245,7 @@ static void scan_callees(struct lead_scan *scan)
 	unsigned int budget = FAR_BUDGET;
 
 	scan->far = true;
+	scan->function = 0;
 	scan->weight = 1;
 	for (unsigned int i = 0; i < scan->callee_count && budget; i++) {
 		scan->first_argument = scan->callees[i].first_argument;
@@ -252,4 +271,14 @@ const struct leads *leads_of(struct context *context, bool far)
 	table_deinit(&scan->scanned);
 	table_deinit(&scan->called);
 	return &scan->leads;
+}
+
+struct candidate lead_candidate(const struct lead *lead, enum strategy strategy, enum way way)
+{
+	struct candidate candidate = { strategy, way, .subject = lead->subject,
+				       .has_message = lead->has_message };
+
+	memcpy(candidate.plan.steps, lead->steps, sizeof(lead->steps));
+	candidate.plan.step_count = lead->step_count;
+	return candidate;
 }

@@ -3,7 +3,7 @@
 #ifndef STRATEGY_LEADS_H
 #define STRATEGY_LEADS_H
 
-#include "strategy/plan.h"
+#include "strategy/candidate.h"
 
 enum {
 	LEADS_MAX = 256
@@ -24,12 +24,19 @@ struct lead {
 	bool far; /* it was found only in a callee */
 	unsigned int frame; /* the innermost whose function has it */
 	unsigned int votes; /* its sites, with more weight for those in the inner frames */
-	uint64_t after; /* where one of its sites goes on */
+};
+
+/* One site of a reporter. */
+struct mention {
+	const struct lead *lead;
+	const struct insn *call;
+	uint64_t function; /* of a frame, that it is in or is a cold part of; or 0 */
 };
 
 struct leads {
 	struct lead all[LEADS_MAX];
-	unsigned int count;
+	struct mention mentions[LEADS_MAX];
+	unsigned int count, mention_count;
 };
 
 /*
@@ -37,5 +44,7 @@ struct leads {
  * Each scan is made once for a context.
  */
 const struct leads *leads_of(struct context *context, bool far);
+/* A candidate that makes the lead's calls. */
+struct candidate lead_candidate(const struct lead *lead, enum strategy strategy, enum way way);
 
 #endif

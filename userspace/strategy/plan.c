@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "context/libc.h"
 #include "strategy/loan.h"
@@ -178,7 +179,9 @@ static void list_steps(struct chain *chain, const struct plan *plan, const struc
 		add_step(chain, STEP_SYSCALL, SYS_mprotect, loan->guard.address, loan->guard.size,
 			 0);
 	if (plan->hangs_up)
-		add_step(chain, STEP_SYSCALL, SYS_shutdown, plan->client, SHUT_RDWR, 0);
+		add_step(chain, STEP_SYSCALL,
+			 plan->client == STDOUT_FILENO ? SYS_close : SYS_shutdown, plan->client,
+			 SHUT_RDWR, 0);
 	for (unsigned int i = 0; i < context->holdings.count; i++) {
 		const struct holding *holding = &context->holdings.all[i];
 
@@ -241,6 +244,24 @@ static void finish_runtime_call(struct chain *chain, struct patch *patch)
 		arch.set(&patch->regs, arch.fp, entry);
 }
 
+/*
+ * A signal frame would lose the last step's result. So that step has the frame's own registers,
+ * but for a frame pointer through which a pivot returns to the frame.
+ */
+static void enter_last_forwarding(struct chain *chain, const struct plan *plan, struct patch *patch)
+{
+	const struct frame *frame = context_frame(chain->context, plan->frame);
+	uint64_t link = frame_sp(frame) - 2 * WORD;
+
+	add_write(patch, link, (uint64_t[]){ frame->regs[arch.fp], frame_pc(frame) }, 2 * WORD);
+	align(chain, 0, CALL_ALIGN);
+	push_word(chain, gadget(chain, GADGET_PIVOT));
+	enter_step(chain, chain->count - 1, &patch->regs);
+	for (int i = 0; i < ARCH_REGISTERS; i++)
+		if (arch.callee_saved & 1UL << i)
+			arch.set(&patch->regs, i, i == arch.fp ? link : frame->regs[i]);
+}
+
 static void write_globals(struct context *context, const struct plan *plan, struct patch *patch)
 {
 	uint64_t errno_address = plan->raises ? 0 : libc_errno_address(context);
@@ -257,10 +278,14 @@ static void write_globals(struct context *context, const struct plan *plan, stru
 
 bool plan_lower(struct context *context, const struct plan *plan, struct patch *patch)
 {
-	bool finishes = context->fault == FAULT_STACK && context->first;
+	bool finishes = context->fault == FAULT_STACK && context->first &&
+			!context_runtime_recurses(context);
 	struct chain chain = { context };
 	struct loan loan = { .top = regs_sp(&context->thread.regs) - arch.red_zone };
 
+	/* The interrupted call would run on over the link that forwarding leaves below a frame. */
+	if (finishes && plan->forwards && plan->frame <= context->first + 1)
+		return false;
 	if (context->fault == FAULT_STACK && !loan_find(context, finishes, &loan))
 		return false;
 	patch->loan_count = patch->write_count = 0;
@@ -277,7 +302,9 @@ bool plan_lower(struct context *context, const struct plan *plan, struct patch *
 	if (!chain.count && !finishes)
 		return !chain.failed;
 	push_data(&chain, plan);
-	for (unsigned int i = chain.count; i--;) {
+	if (plan->forwards)
+		enter_last_forwarding(&chain, plan, patch);
+	for (unsigned int i = chain.count - plan->forwards; i--;) {
 		uint64_t frame = push_frame(&chain, &patch->regs);
 
 		if (i + 1 < chain.count)

@@ -47,9 +47,10 @@ struct plan {
 	bool raises;
 	unsigned int frame;
 	int64_t value;
+	bool forwards; /* the last step's result is returned in its place */
 
 	uint64_t releases; /* a mask of the context's holdings */
-	bool hangs_up; /* on @client, before all else */
+	bool hangs_up; /* on @client, before all else; a batch job's is its standard output */
 	int client;
 	bool skips_line; /* the rest of the line that stdin is in */
 };

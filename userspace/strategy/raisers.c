@@ -4,14 +4,8 @@
 #include <string.h>
 
 #include "code/exits.h"
-#include "code/flow.h"
 #include "strategy/leads.h"
 #include "strategy/strategy.h"
-
-enum {
-	MAX_REPORTERS = 3,
-	MAX_ERROR_PATH = 120, /* of struct flow's reach, from a report to the function's end */
-};
 
 /* Between them they reach a handler of any standard type that carries a message. */
 static const char *const standard_throwers[] = {
@@ -59,27 +53,17 @@ unsigned int strategy_raise_frame(struct context *context)
 	return find_handler(context, &from) ? from : context->first;
 }
 
-static struct candidate from_lead(const struct lead *lead, enum strategy strategy, enum way way)
-{
-	struct candidate candidate = { strategy, way, .subject = lead->subject,
-				       .has_message = lead->has_message };
-
-	memcpy(candidate.plan.steps, lead->steps, sizeof(lead->steps));
-	candidate.plan.step_count = lead->step_count;
-	return candidate;
-}
-
 static int by_promise(const void *left, const void *right)
 {
 	const struct lead *a = *(const struct lead *const *)left;
 	const struct lead *b = *(const struct lead *const *)right;
 
-	if (a->kind == LEAD_RAISER && b->kind == LEAD_RAISER && !a->has_message &&
-	    !b->has_message && a->step_count != b->step_count)
+	if (a->has_message != b->has_message || a->kind != b->kind)
+		return b->has_message - a->has_message ?: (int)a->kind - (int)b->kind;
+	/* With no message to tell them apart, one that comes with its clean-up is the better. */
+	if (a->kind == LEAD_RAISER && !a->has_message && a->step_count != b->step_count)
 		return (int)b->step_count - (int)a->step_count;
-	return b->has_message - a->has_message	   ?:
-		       (int)a->kind - (int)b->kind ?:
-						     (int)b->votes - (int)a->votes;
+	return (int)b->votes - (int)a->votes;
 }
 
 static unsigned int sort_leads(const struct leads *leads, const struct lead **sorted)
@@ -106,10 +90,11 @@ static void add_raisers(struct context *context, bool far, struct candidates *li
 		if (lead->far != far || lead->kind == LEAD_REPORTER || (throws && !catches))
 			continue;
 		exits = throws ? EXIT_JUMPS : exits_of(&context->program, lead->subject);
-		if (!(exits & EXIT_JUMPS) != (i >= count))
+		if (!(exits & EXIT_JUMPS) != (i >= count) ||
+		    (exits == EXIT_ABORTS && !lead->has_message))
 			continue;
-		candidate = from_lead(lead, throws ? STRATEGY_FTET : STRATEGY_SBET,
-				      throws ? WAY_THROW : WAY_RAISER);
+		candidate = lead_candidate(lead, throws ? STRATEGY_FTET : STRATEGY_SBET,
+					   throws ? WAY_THROW : WAY_RAISER);
 		candidate.plan.raises = true;
 		candidate.plan.frame = catches ? from : context->first;
 		candidate.handler = throws ? catches - 1 : lead->frame + 1;
@@ -146,27 +131,4 @@ void strategy_near_raisers(struct context *context, struct candidates *list)
 void strategy_far_raisers(struct context *context, struct candidates *list)
 {
 	add_raisers(context, true, list);
-}
-
-/* Of the functions that take a sentence, a reporter is one after which its caller gives up. */
-void strategy_reporters(struct context *context, struct candidates *list)
-{
-	const struct lead *sorted[LEADS_MAX];
-	unsigned int count = sort_leads(leads_of(context, true), sorted);
-	struct table taken = { 0 };
-
-	for (unsigned int i = 0; i < count && list->count < MAX_REPORTERS; i++) {
-		const struct lead *lead = sorted[i];
-		struct candidate candidate = from_lead(lead, STRATEGY_SBET, WAY_REPORT);
-		struct flow after;
-
-		if (lead->kind != LEAD_REPORTER || table_get(&taken, lead->subject))
-			continue;
-		after = flow_after(&context->program, lead->after, -1, constant(0));
-		if (after.loops || !after.returns || after.reach > MAX_ERROR_PATH)
-			continue;
-		*table_slot(&taken, lead->subject) = 1;
-		candidates_add(list, context, &candidate);
-	}
-	table_deinit(&taken);
 }

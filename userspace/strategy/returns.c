@@ -72,8 +72,8 @@ static int by_convention(const void *left, const void *right)
 
 void strategy_returns(struct context *context, unsigned int frame, struct candidates *list)
 {
+	struct results own, announced, values;
 	unsigned int added = 0;
-	struct results own, values;
 
 	if (!strategy_can_return(context, frame))
 		return;
@@ -81,19 +81,23 @@ void strategy_returns(struct context *context, unsigned int frame, struct candid
 		add(context, frame, 0, fate_of(context, frame, 0), list);
 		return;
 	}
-	own = values = fate_own_values(context, frame);
-	qsort(values.values, values.count, sizeof(*values.values), by_convention);
+	own = fate_own_values(context, frame);
+	qsort(own.values, own.count, sizeof(*own.values), by_convention);
+	values = announced = strategy_announced(context, frame);
+	for (unsigned int i = 0; i < own.count; i++)
+		results_add(&values, own.values[i]);
 	for (int32_t value = -1; value <= 1; value++)
 		results_add(&values, value);
 
-	/* First those that make the caller give up; then those that it tests at all. */
+	/* First those that look like failures; then those that the caller tests at all. */
 	for (int pass = 0; pass < 2; pass++) {
 		for (unsigned int i = 0; i < values.count; i++) {
 			int32_t value = values.values[i];
 			struct fate fate = fate_of(context, frame, value);
 
-			fate.own = results_have(&own, value);
-			if ((fate.gives_up && fate.own) == pass)
+			fate.announced = value && results_have(&announced, value);
+			fate.own = results_have(&own, value) || results_have(&announced, value);
+			if (fate_is_failure(&fate, value) == pass)
 				continue;
 			if (!value || (fate.tested && added < MAX_VALUES)) {
 				add(context, frame, value, fate, list);

@@ -3,6 +3,7 @@
 #ifndef STRATEGY_STRATEGY_H
 #define STRATEGY_STRATEGY_H
 
+#include "code/flow.h"
 #include "strategy/candidate.h"
 
 typedef void strategy_fn(struct context *context, struct candidates *list);
@@ -25,6 +26,10 @@ struct candidate *strategy_return(struct context *context, unsigned int frame, i
 bool strategy_can_return(struct context *context, unsigned int frame);
 /* Plans that only call a function by which the program reports errors, to go before a return. */
 strategy_fn strategy_reporters;
+/* Returns into @frame of what a reporter returns, as its callee makes them. @list is empty. */
+void strategy_forwards(struct context *context, unsigned int frame, struct candidates *list);
+/* The constants that @frame's callee returns straight after it has reported something. */
+struct results strategy_announced(struct context *context, unsigned int frame);
 
 /* The frame from which a raiser must seem to be called, for a C++ throw to get through. */
 unsigned int strategy_raise_frame(struct context *context);

@@ -12,7 +12,7 @@
 
 enum {
 	TICK_US = 1000,
-	MAX_CALLS = 20000,
+	NS_PER_CALL = 20000, /* what a call is taken to cost, with its stop */
 	TURNS_IN_BUDGET = 16,
 };
 
@@ -76,8 +76,6 @@ void driver_deinit(struct driver *driver)
 
 	set_ticks(0);
 	sigaction(SIGALRM, &driver->old_alarm, NULL);
-	if (!driver->trials->error)
-		evidence_finish(sandbox);
 	if (driver->counter >= 0)
 		close(driver->counter);
 	strands_deinit(&sandbox->strands);
@@ -202,7 +200,8 @@ void driver_handle(struct driver *driver, const struct stop *stop)
 		return;
 	if (stop->kind == STOP_SIGNAL)
 		sandbox_end(sandbox, ENDING_FAULTS, stop->info.si_signo);
-	else if (++outcome->calls > MAX_CALLS || (outcome->calls % 32 == 0 && is_spent(driver)))
+	else if (++outcome->calls > driver->trials->budget_ns / NS_PER_CALL ||
+		 (outcome->calls % 32 == 0 && is_spent(driver)))
 		sandbox_end(sandbox, ENDING_TIMEOUT, 0);
 	else
 		strands_syscall(sandbox);

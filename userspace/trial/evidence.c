@@ -198,28 +198,30 @@ unsigned int evidence_rest(struct sandbox *sandbox)
 	return rest;
 }
 
-static uint64_t find_held(struct sandbox *sandbox)
+static void read_holdings(struct sandbox *sandbox)
 {
 	const struct context *context = sandbox->context;
 	const struct holdings *holdings = &context->holdings;
-	uint64_t low = frame_sp(context_frame(context, 0));
-	uint64_t gone = frame_sp(context_frame(context, sandbox->outcome->rest)) - low;
-	uint64_t words[HOLDINGS_MAX] = { 0 }, held = 0;
+	struct outcome *outcome = sandbox->outcome;
+	uint64_t low = frame_sp(context_frame(context, 0)), words[HOLDINGS_MAX] = { 0 };
+	uint64_t gone = frame_sp(context_frame(context, outcome->rest)) - low;
+	uint64_t all = frame_sp(context_frame(context, context->stack.count - 1)) - low;
 	struct iovec watched[HOLDINGS_MAX];
 
 	if (!holdings->count)
-		return 0;
+		return;
 	for (unsigned int i = 0; i < holdings->count; i++)
 		watched[i] = (struct iovec){ (void *)holdings->all[i].word, sizeof(*words) };
 	read_words(sandbox, watched, holdings->count, words);
 	for (unsigned int i = 0; i < holdings->count; i++) {
 		const struct holding *holding = &holdings->all[i];
 
-		if (holding->kind == HOLDING_ANCHOR ? words[i] - low < gone :
-						      (uint32_t)words[i] == holding->value)
-			held |= 1UL << i;
+		if (holding->kind != HOLDING_ANCHOR ? (uint32_t)words[i] == holding->value :
+						      words[i] - low < gone)
+			outcome->held |= 1UL << i;
+		else if (!words[i] || words[i] - low < all)
+			outcome->lifted |= 1UL << i;
 	}
-	return held;
 }
 
 void evidence_finish(struct sandbox *sandbox)
@@ -229,8 +231,9 @@ void evidence_finish(struct sandbox *sandbox)
 	size_t size = read_buffered(sandbox, bytes);
 
 	show(sandbox, bytes, size, size);
+	sandbox->stale = size;
 	outcome->rest = evidence_rest(sandbox);
-	outcome->held = find_held(sandbox);
+	read_holdings(sandbox);
 	tracee_get_mask(sandbox->instance.pid, &outcome->blocked);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
 		const struct file *file = files_get(&sandbox->files, fd);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -97,6 +98,19 @@ struct file *file_reader(struct files *files, struct file *file)
 			files, descriptors_other_end(&files->context->descriptors, file->origin));
 	file->reader_known = true;
 	return file->reader;
+}
+
+void file_receive(struct files *files, struct file *file, const char *bytes, size_t size)
+{
+	struct channel *channel = &file->input;
+
+	/* One wake-up of an eventfd is as good as the sum of several. */
+	if (file->kind == DESCRIPTOR_EVENT)
+		channel->size = 0;
+	size = MIN(size, CHANNEL_SIZE - channel->size);
+	memcpy(channel->bytes + channel->size, bytes, size);
+	channel->size += size;
+	files->changes++;
 }
 
 bool file_is_internal(struct files *files, struct file *file)

@@ -62,6 +62,8 @@ int file_own(struct files *files, struct file *file);
 ssize_t file_pread(struct files *files, struct file *file, void *buffer, size_t size, off_t offset);
 /* Where writes to @file arrive within the task, or NULL. */
 struct file *file_reader(struct files *files, struct file *file);
+/* Makes @bytes ready to be read from @file. */
+void file_receive(struct files *files, struct file *file, const char *bytes, size_t size);
 /* Whether what is read from @file is written by the task itself. */
 bool file_is_internal(struct files *files, struct file *file);
 /* Whether reading @fd is reading the program's commands. */

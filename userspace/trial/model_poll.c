@@ -37,8 +37,9 @@ static unsigned int poll_one(struct poller *poller, int fd, unsigned int wanted)
 	events = file_events(file);
 	if (wanted & POLLIN && file_is_input(files, fd, file)) {
 		poller->wait.kind = WAIT_INPUT;
-		poller->wait.terminal = file->kind == DESCRIPTOR_TERMINAL;
-		events &= ~POLLIN;
+		poller->wait.input = file;
+		if (!file->input.size)
+			events &= ~POLLIN;
 	}
 	if (file->kind == DESCRIPTOR_ACCEPTED)
 		poller->wait.client = poller->clients++ ? 0 : fd + 1;

@@ -143,6 +143,8 @@ static long model_mask(struct sandbox *sandbox, const struct system_call *call)
 			set |= old;
 		else if (call->args[0] == SIG_UNBLOCK)
 			set = old & ~set;
+		else if (call->args[0] != SIG_SETMASK)
+			return -EINVAL;
 		tracee_set_mask(pid, set);
 	}
 	return put_optional(sandbox, call->args[2], &old, sizeof(old));

@@ -122,7 +122,7 @@ static long await(struct sandbox *sandbox, int fd, struct file *file, bool patie
 		wait.kind = WAIT_INPUT;
 	else if (file_is_internal(&sandbox->files, file))
 		wait.kind = WAIT_SIBLING;
-	wait.terminal = file->kind == DESCRIPTOR_TERMINAL;
+	wait.input = file;
 	wait.client = file->kind == DESCRIPTOR_ACCEPTED ? fd + 1 : 0;
 	return strand_block(sandbox, wait);
 }
@@ -155,20 +155,6 @@ static long model_accept(struct sandbox *sandbox, const struct system_call *call
 	struct file *file = files_get(&sandbox->files, call->args[0]);
 
 	return file ? await(sandbox, call->args[0], file, true) : -EBADF;
-}
-
-static void write_channel(struct sandbox *sandbox, struct file *reader, const char *bytes,
-			  size_t size)
-{
-	struct channel *channel = &reader->input;
-
-	/* One wake-up of an eventfd is as good as the sum of several. */
-	if (reader->kind == DESCRIPTOR_EVENT)
-		channel->size = 0;
-	size = MIN(size, CHANNEL_SIZE - channel->size);
-	memcpy(channel->bytes + channel->size, bytes, size);
-	channel->size += size;
-	sandbox->files.changes++;
 }
 
 /* A program that has left SIGPIPE alone would die of a write to a client that we hung up on. */
@@ -210,7 +196,7 @@ static long model_write(struct sandbox *sandbox, const struct system_call *call)
 	}
 	reader = transfer.fd > STDERR_FILENO ? file_reader(&sandbox->files, transfer.file) : NULL;
 	if (reader)
-		write_channel(sandbox, reader, bytes, seen);
+		file_receive(&sandbox->files, reader, bytes, seen);
 	else
 		evidence_written(sandbox, transfer.fd, transfer.file, bytes, seen, total);
 	if (transfer.offset < 0)

@@ -56,9 +56,14 @@ struct outcome {
 	unsigned int peer_count;
 	bool crowded; /* there were more */
 
+	/* What a blank line does next, if the trial was asked to find out. */
+	enum ending next_ending;
+	struct text next_shown;
+
 	uint64_t streams; /* a digest of where descriptors 0 to 2 lead at the end */
 	uint64_t blocked;
 	uint64_t held; /* a mask of the context's holdings */
+	uint64_t lifted; /* the anchors that are null again, or point to a frame that is left */
 };
 
 static inline const struct peer *outcome_peer(const struct outcome *outcome, int fd)

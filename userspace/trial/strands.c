@@ -6,6 +6,7 @@
 #include <libiberty/libiberty.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -239,7 +240,8 @@ static void come_to_rest(struct sandbox *sandbox)
 	for (unsigned int i = 0; i < strands->count && !outcome->reads_input; i++) {
 		/* Only those that have run count: a reader that was held all along took no part. */
 		outcome->reads_input = strands->all[i].wait.kind == WAIT_INPUT;
-		outcome->terminal = outcome->reads_input && strands->all[i].wait.terminal;
+		outcome->terminal = outcome->reads_input &&
+				    strands->all[i].wait.input->kind == DESCRIPTOR_TERMINAL;
 		outcome->handed_over = outcome->reads_input && i;
 	}
 	sandbox_end(sandbox, ENDING_WAITS, 0);
@@ -300,6 +302,16 @@ void strands_syscall(struct sandbox *sandbox)
 	}
 	strand->call = call;
 	strand->thread.regs = instance->regs;
+	schedule(sandbox);
+}
+
+void strands_type(struct sandbox *sandbox, const char *line)
+{
+	struct strand *strand = sandbox->strands.all;
+
+	while (strand->wait.kind != WAIT_INPUT)
+		strand++;
+	file_receive(&sandbox->files, strand->wait.input, line, strlen(line));
 	schedule(sandbox);
 }
 

@@ -21,12 +21,14 @@ enum wait_kind {
 	WAIT_FOREVER,
 };
 
+struct file;
+
 struct wait {
 	enum wait_kind kind;
 	long timeout_ms; /* negative for none; LONG_MAX for one that is not known */
 	long expired; /* the call's result when the time is up */
 	uint64_t futex;
-	bool terminal;
+	struct file *input; /* with WAIT_INPUT */
 	int client; /* one more than the accepted socket that is waited on alone, or 0 */
 };
 
@@ -68,6 +70,9 @@ long strand_block(struct sandbox *sandbox, struct wait wait);
 void strands_syscall(struct sandbox *sandbox);
 /* Ends the turn of a strand that has computed for long, and is stopped. */
 void strands_preempt(struct sandbox *sandbox);
+
+/* Has a line arrive for the strand that waits for input. */
+void strands_type(struct sandbox *sandbox, const char *line);
 
 int strands_wake(struct sandbox *sandbox, uint64_t futex, int most);
 /* Adds a runnable strand. Returns its tid, or a negative errno. */

@@ -55,6 +55,29 @@ static bool apply(struct instance *instance, const struct patch *patch)
 	return !tracee_write_patch(instance->pid, patch);
 }
 
+/* A program that has been left in a muddle often shows it only with its next command. */
+static void finish(struct driver *driver)
+{
+	struct sandbox *sandbox = &driver->sandbox;
+	struct outcome *outcome = sandbox->outcome, next = { 0 };
+
+	evidence_finish(sandbox);
+	if (!driver->trials->follows_up || !outcome->reads_input)
+		return;
+	sandbox->outcome = &next;
+	sandbox->idle_polls = 0;
+	strands_type(sandbox, "\n");
+	while (!driver_ended(driver)) {
+		struct stop stop = driver_run(driver, false, 0);
+
+		driver_handle(driver, &stop);
+	}
+	evidence_finish(sandbox);
+	sandbox->outcome = outcome;
+	outcome->next_ending = next.ending;
+	outcome->next_shown = next.shown;
+}
+
 void trial_run(struct trials *trials, const struct patch *patch, unsigned int calls,
 	       struct outcome *outcome)
 {
@@ -74,6 +97,7 @@ void trial_run(struct trials *trials, const struct patch *patch, unsigned int ca
 			told_at_once = evidence_told(&driver.sandbox);
 		driver_handle(&driver, &stop);
 	}
+	finish(&driver);
 out:
 	driver_deinit(&driver);
 	outcome->relayed = outcome->told && !told_at_once;
@@ -106,6 +130,7 @@ void trial_go_on(struct trials *trials, struct outcome *outcome)
 			    !skip_instruction(&driver.sandbox.instance))
 				driver_handle(&driver, &stop);
 		}
+		finish(&driver);
 	}
 	driver_deinit(&driver);
 }

@@ -16,6 +16,7 @@ struct trials {
 	uint64_t max_steps; /* if not 0, instructions are counted, and a trial ends at this many */
 	/* The program's own read-ahead, which trials see as blank lines. */
 	uint64_t input_buffer, input_size;
+	bool follows_up; /* a program that waits for a command is then given a blank line */
 	enum counter counter; /* as the trials have found it */
 	int error; /* why an instance could not be made */
 };
