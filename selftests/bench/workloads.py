@@ -140,6 +140,7 @@ def redis_times(prefix: Command, folder: str) -> tuple[float, float]:
             user.socket.sendall(b"BENCH.SHARE 1 0\r\n")
             try:
                 stall = max(timed(lambda: bystander("PING")) for _ in range(200))
+                time.sleep(SETTLE)
                 if bystander("DBSIZE") == b":1000000\r\n":
                     return start, stall
             except ConnectionError:

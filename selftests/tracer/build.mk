@@ -2,11 +2,15 @@
 
 TESTS += $(B)/selftests/tracer/operations \
 	$(addprefix selftests/tracer/,transparency.py confinement.py incidents.py guest)
-TEST_NEEDS += $(B)/selftests/tracer/operations
+TEST_NEEDS += $(B)/selftests/tracer/operations $(B)/selftests/tracer/narrow
 TEST_PACKAGES += strace
 
 $(B)/selftests/tracer/operations: %: %.o $(CORE)
 	$(LINK) $(CORE_LIBS)
+
+$(B)/selftests/tracer/narrow: selftests/tracer/narrow.c
+	@mkdir -p $(@D)
+	$(CC) $(WARNINGS) -m32 -static -nostdlib -o $@ $<
 
 .PHONY: test-cpython
 test-cpython: $(B)/reprieve ## Compare CPython's signal, process and thread tests under `reprieve run`

@@ -168,7 +168,13 @@ class SetId(Case):
         self.assertEqual((done.stdout, done.stderr), ("1\n", ""))
 
     def test_an_unreadable_one_gets_a_notice(self):
-        self.assertIn("cannot be read", self.as_nobody([self.share("/usr/bin/id", 0o4711)]).stderr)
+        self.assertIn("execute-only", self.as_nobody([self.share("/usr/bin/id", 0o4711)]).stderr)
+
+    def test_works_below_a_change_of_user_that_the_tracer_cannot_follow(self):
+        command = ["setpriv", "--reuid=65534", "env", self.share("/usr/bin/id", 0o4755), "-u"]
+        done = self.complete(["setpriv", "--bounding-set=-sys_ptrace", *run(command)])
+        self.assertEqual(done.stdout, "0\n")
+        self.assertRegex(done.stderr, r"env\[\d+\] is execute-only or another user's")
 
 
 class LettingGo(Case):

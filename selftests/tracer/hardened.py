@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import tap
-from session import NOBODY, REPRIEVE, Case, python, run, status_of, victim, wait_for
+from session import NOBODY, REPRIEVE, TOP, Case, python, run, status_of, victim, wait_for
 
 if not Path("/run/vm/settings").exists():
     raise SystemExit("these tests change the kernel's settings: run them through selftests/vm")
@@ -39,6 +39,11 @@ class Restricted(Case):
         session = self.as_nobody(["true"])
         self.assertEqual(session.finish(), 0)
         self.assertIn("ptrace_scope is above 1; set it to 1", session.errors)
+
+    def test_declines_a_32_bit_program(self):
+        session = self.as_nobody([self.share(TOP / "build/selftests/tracer/narrow")])
+        self.assertEqual(session.finish(), -signal.SIGSEGV)
+        self.assertIn("not recovered: it is a 32-bit program", session.errors)
 
 
 class Units(Case):

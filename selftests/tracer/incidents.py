@@ -132,6 +132,12 @@ class Mishaps(Case):
         os.kill(session.tracer, signal.SIGKILL)
         self.assertEqual(session.finish(), -signal.SIGABRT)
 
+    def test_the_tracer_is_stuck_and_the_crash_goes_on(self):
+        session = self.start(run(victim("raises"), "--deadline=900ms", "--handler-deadline=2s",
+                                 "--handler=null:sh -c 'kill -STOP $PPID'"))
+        session.send("null")
+        self.assertEqual(session.finish(), -signal.SIGSEGV)
+
     def test_the_task_is_killed(self):
         session = self.frozen()
         tracer = session.tracer

@@ -158,6 +158,8 @@ static void command_gone(void *data)
 static void protect(struct run *run, char *const *except, const char *program)
 {
 	struct tracer_client client = { .except = except,
+					.decide_ms = run->settings.engine.deadline_ms +
+						     run->settings.handler_deadline_ms,
 					.data = run,
 					.prepare = prepare,
 					.decide = decide,

@@ -50,6 +50,15 @@ static enum answer on_fault(void *data, struct incident *in, struct report *repo
 	return record_ask_handler(&steward->occasion, steward->settings, report);
 }
 
+/* The hook makes the engine name every frame within the pause. */
+static bool has_handler(const struct settings *settings)
+{
+	for (int fault = 0; fault < FAULT_COUNT; fault++)
+		if (*settings->handlers[fault])
+			return true;
+	return false;
+}
+
 static bool wants_pages(void *data, uint64_t site)
 {
 	struct steward *steward = data;
@@ -138,7 +147,8 @@ json_object *steward_run(struct steward *steward, struct incident *in, pid_t pid
 			 struct report *report)
 {
 	const struct engine_hooks hooks = { .data = steward,
-					    .on_fault = on_fault,
+					    .on_fault = has_handler(steward->settings) ? on_fault :
+											 NULL,
 					    .wants_pages = wants_pages,
 					    .before_resume = before_resume };
 	bool claimed = admit(steward, in, pid);

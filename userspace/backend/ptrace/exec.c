@@ -109,14 +109,6 @@ static bool arrange_second_exec(pid_t pid, const struct stat *executable)
 	return !tracee_set_regs(pid, &regs);
 }
 
-/* The kernel hides all of a process whose executable its user may run but not read. */
-static bool is_unreadable(pid_t pid)
-{
-	struct proc_status status;
-
-	return !proc_status(pid, &status) && status.uid == getuid() && status.euid == getuid();
-}
-
 bool exec_let_go(const struct tracer_client *client, pid_t pid)
 {
 	struct proc_status status;
@@ -125,8 +117,10 @@ bool exec_let_go(const struct tracer_client *client, pid_t pid)
 	bool excepted = false;
 
 	if (stat(PROC(pid, "exe"), &executable)) {
-		if (errno == EACCES && is_unreadable(pid))
-			why = "cannot be read, so it runs unprotected, and without any set-id rights";
+		/* It could never be recovered, and the set-id programs that it starts would break. */
+		if (errno == EACCES)
+			why = "is execute-only or another user's, so it runs unprotected, "
+			      "and gets no set-id rights from this exec";
 	} else {
 		excepted = *client->except && is_excepted(client->except, pid, &executable);
 		if (gains_rights(pid, &executable)) {

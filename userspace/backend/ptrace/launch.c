@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -14,6 +15,10 @@
 #include "backend/ptrace/proc.h"
 #include "backend/ptrace/stop.h"
 #include "backend/ptrace/tracer.h"
+
+enum {
+	SHORTEST_SLICE_NS = 100000
+};
 
 static void tell(int channel, int value)
 {
@@ -45,8 +50,12 @@ static void withdraw_from_signals(void)
 
 static void withdraw_from_files(void)
 {
+	struct rlimit files;
 	int null;
 
+	/* A server raises its own limit, and the engine borrows its descriptors. */
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	close_range(STDERR_FILENO + 1, ~0U, 0);
 	close(STDIN_FILENO);
 	close(STDOUT_FILENO);
@@ -54,6 +63,26 @@ static void withdraw_from_files(void)
 		null = open("/dev/null", O_RDWR);
 	while (null >= 0 && null <= STDERR_FILENO);
 	close(null);
+}
+
+/*
+ * Every fork and signal waits for a few microseconds of our time. Since Linux 6.12 a task that asks
+ * for short slices may run as soon as it wakes, with no greater share; earlier kernels ignore it.
+ */
+static void ask_for_short_slices(void)
+{
+	/* The kernel's struct sched_attr, whose header clashes with glibc's. */
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		uint32_t nice, priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} attributes;
+
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0))
+		return;
+	attributes.runtime_ns = SHORTEST_SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 static _Noreturn void become_tracer(const struct tracer_client *client, pid_t command, int channel)
@@ -71,6 +100,7 @@ static _Noreturn void become_tracer(const struct tracer_client *client, pid_t co
 		_exit(EXIT_FAILURE);
 	close(channel);
 	withdraw_from_files();
+	ask_for_short_slices();
 	client->prepare(client->data);
 	tracer_follow(client, command);
 	_exit(EXIT_SUCCESS);

@@ -5,11 +5,19 @@
 #include <dirent.h>
 #include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
+
+/* Fields of "stat", numbered as in proc(5). */
+enum {
+	STAT_NAME = 2,
+	STAT_SIGCATCH = 34,
+};
 
 char *proc_path(char out[PROC_PATH_MAX], pid_t tid, const char *name)
 {
@@ -91,6 +99,32 @@ int proc_status(pid_t tid, struct proc_status *status)
 	status->egid = strtoul(next, NULL, 10);
 	free(text);
 	return 0;
+}
+
+bool proc_catches(pid_t tid, int signo)
+{
+	static struct {
+		pid_t tid;
+		int fd;
+	} last = { .fd = -1 };
+	char text[1024], *at;
+	/* The descriptor stays with its task, so a read fails if the id has been reused. */
+	ssize_t size = tid == last.tid ? pread(last.fd, text, sizeof(text) - 1, 0) : -1;
+
+	if (size <= 0) {
+		close(last.fd);
+		/* The thread's own file, as that of the process adds up all threads. */
+		snprintf(text, sizeof(text), "/proc/%d/task/%d/stat", tid, tid);
+		last.fd = open(text, O_RDONLY | O_CLOEXEC);
+		last.tid = tid;
+		size = pread(last.fd, text, sizeof(text) - 1, 0);
+	}
+	at = size > 0 ? memrchr(text, ')', size) : NULL;
+	if (at)
+		text[size] = '\0';
+	for (int number = STAT_NAME; at && number < STAT_SIGCATCH; number++)
+		at = strchr(at + 1, ' ');
+	return at && strtoull(at, NULL, 10) & signal_bit(signo);
 }
 
 static int is_number(const struct dirent *entry)

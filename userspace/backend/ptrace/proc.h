@@ -40,8 +40,10 @@ char *proc_path(char out[PROC_PATH_MAX], pid_t tid, const char *name);
 /* Returns the whole of a file that tells no size, as a string to be freed, or NULL. */
 char *proc_text(const char *path);
 
-/* The rest return a negative errno on failure. */
+/* Those that return an int give a negative errno on failure. */
 int proc_status(pid_t tid, struct proc_status *status);
+/* Whether @tid has a handler for @signo. This is cheap when one thread is asked again and again. */
+bool proc_catches(pid_t tid, int signo);
 /* Sets *@list to the entries of "task" or "fd", to be freed. Returns their count. */
 int proc_numbers(pid_t tid, const char *folder, int **list);
 /* Sets *@list to the mappings in address order, to be freed. Returns their count. */

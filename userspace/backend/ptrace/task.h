@@ -13,8 +13,10 @@ struct task {
 	/* Of a thread: a call with a timeout that was restarted, and when that is surely over. */
 	uint64_t restarted_sp, restarted_until_ns;
 
+	/* Its process's handler has repaired a fault. Threads copy this from their leader. */
+	bool trusted;
+
 	/* Of a process, in its leader's entry. */
-	bool trusted; /* its handler has repaired a fault */
 	bool borrows_memory; /* its parent's, as after vfork() */
 	uint64_t dying_until_ns; /* a crash was declined, and its handler is running */
 	int child_signal; /* that killed a child just now, and until when that counts */

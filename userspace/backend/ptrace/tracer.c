@@ -11,6 +11,7 @@
 #include "backend/ptrace/restart.h"
 #include "backend/ptrace/stop.h"
 #include "backend/ptrace/task.h"
+#include "backend/ptrace/watchdog.h"
 #include "process/tracee.h"
 
 /*
@@ -68,12 +69,14 @@ static void decide(struct tracer *tracer, pid_t tid, const struct proc_status *s
 	enum verdict verdict;
 
 	accept_detach_requests(SIG_BLOCK);
+	watchdog_start(tracer->client->decide_ms);
 	frozen_init(&frozen, tid, status, info);
 	in->trusted = process->trusted;
 	in->main_process = status->pid == tracer->command;
 	if (process->borrows_memory)
 		in->veto = "it shares its parent's memory, as after vfork";
 	verdict = tracer->client->decide(tracer->client->data, in, status->pid);
+	watchdog_stop();
 	accept_detach_requests(SIG_UNBLOCK);
 
 	if (verdict == VERDICT_DELIVER)
@@ -97,13 +100,10 @@ static bool is_crash(const struct proc_status *status, const siginfo_t *info)
 	       info->si_pid == status->own_pid && !(status->ignored & signal_bit(info->si_signo));
 }
 
-static bool is_settled(const struct task *process, const struct proc_status *status,
-		       const siginfo_t *info)
+static bool is_settled(const struct task *process, const siginfo_t *info)
 {
 	uint64_t now = monotonic_ns();
 
-	if (process->trusted && status->caught & signal_bit(info->si_signo))
-		return true;
 	if (info->si_code <= 0 && info->si_signo == process->child_signal &&
 	    now < process->child_signal_until_ns)
 		return true;
@@ -112,19 +112,25 @@ static bool is_settled(const struct task *process, const struct proc_status *sta
 
 static void on_fault(struct tracer *tracer, pid_t tid, int signo)
 {
+	struct task *thread = task_find(tid), *process;
 	struct proc_status status;
-	struct task *process;
 	siginfo_t info;
 
-	if (ptrace(PTRACE_GETSIGINFO, tid, 0, &info) || proc_status(tid, &status)) {
+	if ((thread && thread->trusted && proc_catches(tid, signo)) ||
+	    ptrace(PTRACE_GETSIGINFO, tid, 0, &info) || proc_status(tid, &status)) {
 		restart_continue(tid, signo);
 		return;
 	}
 	process = is_crash(&status, &info) ? task_get(status.pid) : NULL;
-	if (process && !is_settled(process, &status, &info))
+	if (process && process->trusted && status.caught & signal_bit(signo)) {
+		thread = task_get(tid);
+		if (thread)
+			thread->trusted = true;
+	} else if (process && !is_settled(process, &info)) {
 		decide(tracer, tid, &status, &info, process);
-	else
-		frozen_deliver(tid, &status, &info);
+		return;
+	}
+	frozen_deliver(tid, &status, &info);
 }
 
 /* The flags of the call that made @tid, if @regs are those of its first stop. Otherwise -1. */

@@ -16,6 +16,7 @@
 /* The functions are called in the tracer. No tracee's stop is served meanwhile. */
 struct tracer_client {
 	char *const *except; /* names or paths of programs to let go of, up to a NULL */
+	unsigned int decide_ms; /* the longest that decide() is meant to take */
 	void *data;
 	/* Once, while the command starts. */
 	void (*prepare)(void *data);
