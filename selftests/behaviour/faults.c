@@ -138,7 +138,7 @@ COMMAND(smash)
 
 COMMAND(jump)
 {
-	return ((int (*)(long, long *))nowhere)(argument, answer) + 1;
+	return ((int (*)(long, long *)) & total)(argument, answer) + 1;
 }
 
 COMMAND(vfork)
