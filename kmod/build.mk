@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The module is built for KERNEL if its headers are here, and otherwise for Debian's current kernels.
+# The module is built for KERNEL if that is of a series that it supports and its headers are here,
+# and otherwise for Debian's current kernels.
 
 KERNEL ?= $(shell uname -r)
 KERNEL_HEADERS ?= /lib/modules/$(KERNEL)/build
@@ -7,7 +8,11 @@ DEBIAN_SERIES := 6.1 6.12
 # The one that `make demo` and `make corpus-vm` boot.
 SERIES ?= 6.1
 DEBIAN_MODULES := $(DEBIAN_SERIES:%=$(B)/kmod/%/reprieve.ko)
-MODULES := $(if $(wildcard $(KERNEL_HEADERS)/Makefile),$(B)/kmod/$(KERNEL)/reprieve.ko,$(DEBIAN_MODULES))
+HAS_HEADERS := $(and $(filter $(DEBIAN_SERIES:=.%),$(KERNEL)),$(wildcard $(KERNEL_HEADERS)/Makefile))
+MODULES := $(if $(HAS_HEADERS),$(B)/kmod/$(KERNEL)/reprieve.ko,$(DEBIAN_MODULES))
+ifeq ($(origin KERNEL)$(HAS_HEADERS),command line)
+$(error Linux $(KERNEL) is not of $(DEBIAN_SERIES), or has no headers in $(KERNEL_HEADERS))
+endif
 KMOD_SOURCES := Kbuild include/linux/reprieve.h $(wildcard kmod/*.[ch])
 
 ALL += $(MODULES)
@@ -41,12 +46,14 @@ $(B)/kmod/%/reprieve.ko: $(B)/kmod/%/release $(KMOD_SOURCES)
 	+@$(call kbuild,$(@D),KCFLAGS='-Werror -g0' modules)
 	@touch $@
 
-.PHONY: FORCE kmod tools install-kmod lint-kmod
+.PHONY: FORCE kmod tools install-tools install-kmod lint-kmod
 FORCE:
 
 kmod: $(MODULES) ## Build the kernel module alone; KERNEL=RELEASE picks another kernel
 
-tools: $(B)/reprieve ## Build only the command, for `reprieve run`: no kernel headers, BPF or QEMU
+tools: $(B)/reprieve ## Build only the command, for `reprieve run`: no kernel headers or QEMU
+
+install-tools: install-cli install-profiles ## Install only that
 
 install-kmod: $(MODULES)
 	for module in $^; do \

@@ -54,7 +54,9 @@ static void freeze(struct incident *in, const struct fault *fault)
 		return;
 	outcome = ask(in, fault);
 	if (outcome != REPRIEVE_RESUMED) {
-		in->doomed = signal_concede(fault->signo) && !fatal_signal_pending(current);
+		/* A debugger that has attached meanwhile would have to wait for the siblings. */
+		in->doomed = signal_concede(fault->signo) && !fatal_signal_pending(current) &&
+			     !current->ptrace;
 		instance_kill(in);
 	}
 	hold_end(in);

@@ -174,7 +174,7 @@ static int (*const habits[])(void) = { fork_once, signal_self, cross_barrier };
 static int time_habits(void)
 {
 	barrier = map_anonymous(PAGE, PROT_READ, MAP_PRIVATE);
-	signal(SIGSEGV, open_barrier);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = open_barrier }, NULL);
 	signal(SIGUSR1, do_nothing);
 	module_close(rig);
 	for (int round = 0; round < 2; round++) {
