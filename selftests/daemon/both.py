@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -22,7 +23,7 @@ def allow_cores(limit=resource.RLIM_INFINITY):
 class Both:
     def patient(self, *settings, program=None, **options):
         """The program has a path of its own, and so its own budget and records."""
-        session = self.protect(program or self.share(PATIENT), settings, **options)
+        session = self.protect(program or self.copy("patient"), settings, **options)
         self.assertEqual(session.prompt(), "")
         return session
 
@@ -114,7 +115,8 @@ class Both:
     AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
     def copy(self, name):
-        return Path(self.share(PATIENT)).rename(self.folder / name)
+        path = self.folder / name
+        return path if path.exists() else shutil.copy(PATIENT, path)
 
     def test_a_hostile_name_stays_text(self):
         session = self.patient(program=self.copy(HOSTILE))

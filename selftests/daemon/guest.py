@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
 """The daemon and its workers, in a guest. $SERIES picks the kernel."""
+import contextlib
 import json
 import os
 import signal
@@ -21,6 +22,18 @@ def workers():
     return [pid for pid in map(int, filter(str.isdigit, os.listdir("/proc")))
             if (status_of(pid, "Uid") or "0").split()[0] == str(2000000000 + pid)
             and not has_ended(pid)]
+
+
+@contextlib.contextmanager
+def stopped(pids):
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for pid in pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCONT)
 
 
 def is_frozen(session):
@@ -55,10 +68,6 @@ class Daemon(Both, Operator):
         session = self.start(command, **options)
         session.prompt()
         return session
-
-    def stop(self, pid):
-        os.kill(pid, signal.SIGSTOP)
-        self.addCleanup(lambda: has_ended(pid) or os.kill(pid, signal.SIGCONT))
 
     def test_a_cgroup_is_enabled_with_its_descendants_and_no_others(self):
         inside, exempt, outside = map(self.cgroup, ("a/b/c", "a/off", "ab"))
@@ -95,22 +104,20 @@ class Daemon(Both, Operator):
 
     def test_off_declines_what_is_pending_with_a_hung_daemon_and_broken_settings(self):
         frozen, later = self.patient(), self.patient()
-        pid = self.daemon()["pid"]
-        self.stop(pid)
-        RULE.write_text("nonsense")
-        frozen.send("key")
-        wait_for(lambda: is_frozen(frozen), "the freeze")
         self.addCleanup(self.reprieve, "on")
-        self.reprieve("off")
-        self.assertFalse(is_frozen(frozen))
-        self.assertEqual(frozen.finish(), -signal.SIGSEGV)
-        os.kill(pid, signal.SIGCONT)
+        with stopped([self.daemon()["pid"]]):
+            RULE.write_text("nonsense")
+            frozen.send("key")
+            wait_for(lambda: is_frozen(frozen), "the freeze")
+            self.reprieve("off")
+            self.assertFalse(is_frozen(frozen))
+            self.assertEqual(frozen.finish(), -signal.SIGSEGV)
         self.dies(later)
         wait_for(lambda: samples("off")[0][1], "the metric")
         self.reprieve("on")
         self.survives(self.patient())
 
-    def test_a_worker_has_nothing_and_serves_one_user(self):
+    def test_a_worker_has_no_privileges_and_no_files(self):
         self.survives(self.patient(prefix=self.AS_NOBODY))
         self.survives(self.patient())
         self.settle()
@@ -122,23 +129,27 @@ class Daemon(Both, Operator):
                              ["1", "0" * 16, ""])
             self.assertEqual(os.listdir(f"/proc/{pid}/root"), ["proc"])
 
-    def test_a_stopped_or_killed_worker_costs_one_crash(self):
-        for signo, reason in ((signal.SIGSTOP, "deadline passed"), (signal.SIGKILL, "worker died")):
-            self.survives(self.patient())
-            self.settle()
-            session = self.patient("deadline=1s" if signo == signal.SIGSTOP else "deadline=60s")
-            stopped = workers()
-            for pid in stopped:
-                os.kill(pid, signal.SIGSTOP)
-            session.send("key")
-            if signo == signal.SIGKILL:
-                wait_for(lambda: not self.daemon()["idle"], "the hearing")
-                for pid in stopped:
-                    os.kill(pid, signo)
-            self.assertEqual(session.finish(), -signal.SIGSEGV)
-            self.assertIn(reason, self.record(session.pid)["reason"])
-            for pid in stopped:
-                has_ended(pid) or os.kill(pid, signal.SIGCONT)
+    def test_a_stopped_worker_costs_one_crash(self):
+        self.survives(self.patient())
+        self.settle()
+        session = self.patient("deadline=1s")
+        with stopped(workers()):
+            self.dies(session)
+            self.assertIn("deadline passed", self.record(session.pid)["reason"])
+        self.survives(self.patient())
+
+    def test_a_killed_worker_costs_one_crash(self):
+        asked, go = self.folder / "asked", self.folder / "go"
+        handler = self.script("h", f"touch {asked}; until [ -e {go} ]; do sleep 0.2; done")
+        session = self.patient(f"handler=null: {handler}", "handler-deadline=60s")
+        session.send("key")
+        wait_for(asked.exists, "the handler")
+        for pid in workers():
+            os.kill(pid, signal.SIGKILL)
+        wait_for(lambda: not workers(), "their deaths")
+        go.touch()
+        self.assertEqual(session.finish(), -signal.SIGSEGV)
+        self.assertIn("worker died", self.record(session.pid)["reason"])
         self.survives(self.patient())
 
     def test_a_storm_that_holds_its_workers_takes_no_one_elses_protection(self):

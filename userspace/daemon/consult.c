@@ -94,14 +94,18 @@ static const char *next_note(struct hearing *hearing, const struct worker *worke
 const char *hearing_consult(struct hearing *hearing, const struct worker *worker)
 {
 	const struct note *note = hearing->note;
-	const char *trouble;
+	int err = protocol_send(worker->socket, &hearing->order, sizeof(hearing->order),
+				hearing->incident);
 
-	if (protocol_send(worker->socket, &hearing->order, sizeof(hearing->order),
-			  hearing->incident))
-		return "its worker died";
-	while (!(trouble = next_note(hearing, worker)) && note->kind != NOTE_REPORT)
-		if ((note->kind == NOTE_COUNTER && serve_counter(note, worker)) ||
-		    (note->kind == NOTE_FAULT && serve_fault(hearing, worker)))
-			return "its worker made no sense";
-	return trouble;
+	while (!err) {
+		const char *trouble = next_note(hearing, worker);
+
+		if (trouble || note->kind == NOTE_REPORT)
+			return trouble;
+		if (note->kind == NOTE_COUNTER)
+			err = serve_counter(note, worker);
+		else if (note->kind == NOTE_FAULT)
+			err = serve_fault(hearing, worker);
+	}
+	return err == -EPIPE || err == -ECONNRESET ? "its worker died" : "its worker made no sense";
 }
