@@ -4,8 +4,8 @@
 CORE := $(B)/core.a
 CORE_FOLDERS := arch/$(ARCH) binary process code context strategy trial ranking engine backend backend/ptrace \
 	backend/module policy record
-CORE_LIBS := -ldw -lelf -lZydis -leconf -ljson-c -lsystemd -lsmartcols -lseccomp -liberty
-BUILD_PACKAGES += libdw-dev libelf-dev libzydis-dev libeconf-dev libjson-c-dev libsystemd-dev \
+CORE_LIBS := -ldw -lelf -lZydis -ljson-c -lsystemd -lsmartcols -lseccomp -liberty
+BUILD_PACKAGES += libdw-dev libelf-dev libzydis-dev libjson-c-dev libsystemd-dev \
 	libsmartcols-dev libseccomp-dev libiberty-dev
 
 $(CORE): $(call objects,$(wildcard $(CORE_FOLDERS:%=userspace/%/*.c)))

@@ -117,12 +117,13 @@ class Daemon(Both, Operator):
         self.reprieve("on")
         self.survives(self.patient())
 
-    def test_a_worker_has_no_privileges_and_no_files(self):
-        self.survives(self.patient(prefix=self.AS_NOBODY))
-        self.survives(self.patient())
-        self.settle()
-        wait_for(lambda: len(workers()) == self.daemon()["workers"], "the spare")
-        self.assertGreaterEqual(len(workers()), 3)
+    def test_a_worker_has_nothing_and_serves_one_user(self):
+        before, cgroup = self.daemon()["workers"], self.cgroup("shared")
+        for user, added in (([], 1), ([], 1), (self.AS_NOBODY, 2)):
+            self.survives(self.patient(prefix=[*cgroup, *user]))
+            self.settle()
+            wait_for(lambda: self.daemon()["workers"] == before + added == len(workers()),
+                     "a worker for each user, and a spare")
         for pid in workers():
             wait_for(lambda: status_of(pid, "Seccomp") == "2", "the filter")
             self.assertEqual([status_of(pid, key) for key in ("NoNewPrivs", "CapPrm", "Groups")],
@@ -201,7 +202,9 @@ class Daemon(Both, Operator):
     def test_a_set_id_program_is_never_recovered(self):
         session = self.patient(program=self.share(PATIENT, 0o4755), **NOBODY)
         self.dies(session)
-        self.assertIn("set-", self.record(session.pid, owner=0)["reason"])
+        record = self.record(session.pid, owner=0)
+        self.assertIn("set-", record["reason"])
+        self.assertEqual(record["stack"], [])
 
     def test_recovery_goes_on_when_the_disk_is_full(self):
         self.settle()

@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 
 import tap
-from common import IN_GUEST, Operator, rerun_in_guest, samples
+from both import HOSTILE
+from common import IN_GUEST, PATIENT, Operator, rerun_in_guest, samples
 from session import TOP, wait_for
 
 UNITS = Path("/run/systemd/system")
@@ -135,7 +136,15 @@ class Week(Operator):
             self.assertEqual(sum(line.startswith(f"{pid}:") and "bye bye" in line
                                  for line in log.splitlines()), farewells)
 
-    def test_09_the_stop_outlasts_the_module(self):
+    def test_09_a_hostile_name_stays_text_in_the_journal(self):
+        session = self.start([shutil.copy(PATIENT, self.folder / HOSTILE)])
+        session.send("key")
+        entry = wait_for(lambda: output("journalctl", "-qo", "json", f"REPRIEVE_PID={session.pid}"),
+                         "the entry")
+        for field in ("MESSAGE", "REPRIEVE_PROGRAM"):
+            self.assertIn("a\"b'\\x0a\\x1b[2J\\xe2\\x80\\xae", json.loads(entry)[field])
+
+    def test_10_the_stop_outlasts_the_module(self):
         self.reprieve("off")
         output("systemctl", "stop", "reprieved")
         output("modprobe", "-r", "reprieve")
@@ -144,7 +153,7 @@ class Week(Operator):
         self.assertFalse(self.main.survives_a_crash())
         self.reprieve("on")
 
-    def test_10_a_killed_daemon_is_seen_to_be_down_and_bad_settings_keep_it_so(self):
+    def test_11_a_killed_daemon_is_seen_to_be_down_and_bad_settings_keep_it_so(self):
         RULE.write_text("mode = recovre")
         wait_for(lambda: samples("up")[0][1], "the metric")
         output("systemctl", "kill", "--signal=KILL", "reprieved")

@@ -154,6 +154,11 @@ static enum verdict hear(struct hearing *hearing)
 	const char *trouble = "the daemon is out of memory";
 	struct worker *worker = NULL;
 
+	/* Its user may have subverted that user's worker, and must not get to read this memory. */
+	if (hearing->info.flags & REPRIEVE_SETID) {
+		refuse(hearing, module_veto(REPRIEVE_SETID));
+		return VERDICT_DECLINE;
+	}
 	subject_complete(subject);
 	hearing->order.main_process = subject_is_main(subject);
 	hearing->note = malloc(sizeof(*hearing->note));

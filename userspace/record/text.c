@@ -90,15 +90,6 @@ static int serialize(struct json_object *string, struct printbuf *out, int level
 	return printbuf_strappend(out, "\"");
 }
 
-struct json_object *text_json(const char *text)
-{
-	struct json_object *string = json_object_new_string(text);
-
-	if (string)
-		json_object_set_serializer(string, serialize, NULL, NULL);
-	return string;
-}
-
 static int guard_string(struct json_object *value, int flags, struct json_object *parent,
 			const char *key, size_t *index, void *data)
 {

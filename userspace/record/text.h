@@ -19,13 +19,13 @@ char *text_escape(char *out, size_t size, const char *text);
 /* The same, into a buffer that lasts to the end of the enclosing block. */
 #define TEXT(text) text_escape((char[TEXT_MAX]){ 0 }, TEXT_MAX, text)
 
-/*
- * A json-c string that a JSON reader gets back as @text, and that is as safe to print as TEXT().
- * JSON cannot hold a byte that is no character: that becomes U+FFFD.
- */
-struct json_object *text_json(const char *text);
+struct json_object;
 
-/* Serialises @value with all its strings as text_json() has them. @value owns the result. */
+/*
+ * Serialises @value, which owns the result, with json-c's @flags. A JSON reader gets its strings
+ * back as they were, and they are as safe to print as TEXT(). JSON cannot hold a byte that is no
+ * character: that becomes U+FFFD.
+ */
 const char *text_serialize(struct json_object *value, int flags);
 
 #endif
