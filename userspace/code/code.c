@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <elf.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
@@ -145,4 +146,12 @@ size_t code_text_length(struct program *program, uint64_t address)
 		if (!isprint((unsigned char)c) && !isspace((unsigned char)c))
 			return 0;
 	return length < MIN_TEXT ? 0 : length;
+}
+
+bool code_is_sentence(struct program *program, uint64_t address)
+{
+	size_t length = code_text_length(program, address);
+	char text[MAX_TEXT];
+
+	return program_read(program, address, text, length) && memchr(text, ' ', length);
 }

@@ -16,6 +16,9 @@ bool code_is_tail_call(struct program *program, const struct insn *jump);
 /* The length of the constant, printable string at @address; 0 if there is none. */
 size_t code_text_length(struct program *program, uint64_t address);
 
+/* Whether that string has more than one word. */
+bool code_is_sentence(struct program *program, uint64_t address);
+
 static inline bool insn_stops(const struct insn *insn)
 {
 	return insn->op == OP_TRAP || insn->op == OP_HALT;

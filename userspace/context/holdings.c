@@ -39,8 +39,7 @@ struct finder {
 	struct program *program;
 	struct table seen; /* pages of objects, and modules */
 	unsigned int object_pages, anchors;
-	unsigned int
-		state_kinds; /* BIT(enum holding_kind): what else is looked for in long-lived state */
+	unsigned int global_kinds; /* BIT(enum holding_kind): what else is looked for in globals */
 	const struct mapping *stack;
 	uint64_t stack_low, stack_high;
 };
@@ -146,7 +145,7 @@ static void scan_globals(struct finder *finder, const struct module *module)
 
 		if (segment->flags & PF_W)
 			scan(finder, start, start + MIN(segment->size, MAX_GLOBALS),
-			     finder->state_kinds);
+			     finder->global_kinds);
 	}
 }
 
@@ -161,7 +160,7 @@ static void scan_state(struct finder *finder, const struct frame *frame, uint64_
 		if (arch.callee_saved & 1UL << i && frame[1].regs[i] == address &&
 		    !(*table_slot(&finder->seen, address | 2))++)
 			scan(finder, address, MIN(address + STATE_BYTES, mapping->end),
-			     finder->state_kinds);
+			     BIT(HOLDING_ANCHOR));
 }
 
 static void check_site(void *data, const struct site *site)
@@ -243,7 +242,7 @@ void holdings_find(struct context *context)
 	finder.stack_low = frame_sp(&stack->frames[0]);
 	finder.stack_high = frame_sp(&stack->frames[stack->count - 1]);
 	finder.stack = program_mapping(finder.program, finder.stack_high);
-	finder.state_kinds = BIT(HOLDING_ANCHOR) | (context->turns >= MIN_TURNS) << HOLDING_DEPTH;
+	finder.global_kinds = BIT(HOLDING_ANCHOR) | (context->turns >= MIN_TURNS) << HOLDING_DEPTH;
 	scan_streams(&finder);
 	for (unsigned int i = 0, done = 0; i + 1 < stack->count && done < MAX_FRAMES; i++, done++) {
 		/* A recursion's frames are alike, and those that it began from are not. */

@@ -7,6 +7,7 @@
 
 enum {
 	MAX_PROLOGUE = 4,
+	MAX_ARGUMENTS = 64,
 	MAX_LINE = 64 << 10,
 	/* From glibc's libio.h. */
 	IO_UNBUFFERED = 0x0002,
@@ -46,6 +47,21 @@ bool libc_flushes_output(struct context *context)
 		return false;
 	return out._flags & (IO_UNBUFFERED | IO_LINE_BUF) ||
 	       (out._IO_buf_base && out._IO_write_ptr == out._IO_write_base);
+}
+
+/* The loader keeps the address at which the kernel left argc, with argv after it. */
+bool libc_has_operands(struct context *context)
+{
+	struct program *program = &context->program;
+	uint64_t argc = program_word(program, program_symbol(program, "__libc_stack_end"));
+	uint64_t count = program_word(program, argc);
+	char first = '-';
+
+	for (uint64_t i = 1; i < count && i < MAX_ARGUMENTS && first == '-'; i++)
+		if (!program_read(program, program_word(program, argc + (i + 1) * sizeof(argc)),
+				  &first, 1))
+			return true;
+	return !count || first != '-';
 }
 
 struct read_ahead libc_read_ahead(struct context *context)

@@ -21,7 +21,7 @@ static bool is_reported(const struct search *search)
 	const struct candidate *best = search->best;
 
 	return best && best->grade == GRADE_REPORTED &&
-	       (best->outcome->ending != ENDING_EXITS || best->way == WAY_PROFILE ||
+	       (best->outcome->ending != ENDING_EXITS || best->rolls_back ||
 		(search->scene.surveyed && !search->scene.loop));
 }
 
@@ -251,7 +251,7 @@ static void try_return(struct returns *returns, struct candidate *candidate)
 	}
 	search_judge(search, candidate, true);
 	if (candidate->outcome->ending != ENDING_FAULTS &&
-	    (candidate->fate.unused || candidate->fate.gives_up ||
+	    (candidate->fate.unused || candidate->fate.gives_up || candidate->fate.announced ||
 	     fate_is_failure(&candidate->fate, candidate->plan.value)))
 		try_reports(returns, candidate);
 	try_without_line(search, candidate);
@@ -311,9 +311,10 @@ static void describe_scene(struct search *search)
 		*masks[holding->kind] |= 1UL << i;
 		scene->anchor_frames[i] = holding->frame;
 	}
+	scene->traced_client = NO_CLIENT;
 	scene->main_process = context->incident->main_process;
 	scene->serves = descriptors_serve(&context->descriptors);
-	scene->flushes = libc_flushes_output(context);
+
 	scene->aborted = !(search->settings->faults & BIT(context->fault));
 	scene->abandons_libc = context_runtime_recurses(context);
 	scene->recursion = context->recursion;

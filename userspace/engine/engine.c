@@ -73,7 +73,7 @@ static enum verdict choose(struct job *job)
 	}
 	searches[settings->ranking](&job->search);
 	best = job->search.best;
-	if (!best || !plan_lower(context, &best->plan, &job->patch))
+	if (!best || !plan_lower(context, &best->plan, &job->patch, &(unsigned int){ 0 }))
 		return because(job, VERDICT_DECLINE, explain_failure(&job->search));
 	report->hung_up = best->plan.hangs_up ? best->plan.client : -1;
 	if (settings->mode != MODE_RECOVER)

@@ -45,16 +45,15 @@ static void run(struct search *search, struct candidate *candidate)
 {
 	const struct plan *plan = &candidate->plan;
 	unsigned int percent =
-		search->context->fault == FAULT_STACK ? OVERFLOW_PERCENT : TRIAL_PERCENT;
-	unsigned int calls = plan->step_count - plan->forwards + plan->hangs_up +
-			     __builtin_popcountl(plan->releases);
+		plan->frame < search->context->recursion ? OVERFLOW_PERCENT : TRIAL_PERCENT;
+	unsigned int frames;
 	struct patch patch;
 
 	candidate->outcome = new_outcome(search);
 	search->trials.budget_ns =
 		share_ns(search, candidate->way == WAY_PROFILE ? PROFILE_PERCENT : percent);
-	if (!trials_are_late(&search->trials) && plan_lower(search->context, plan, &patch))
-		trial_run(&search->trials, &patch, calls, candidate->outcome);
+	if (!trials_are_late(&search->trials) && plan_lower(search->context, plan, &patch, &frames))
+		trial_run(&search->trials, &patch, frames, candidate->outcome);
 	/* A trial that the deadline cut short has shown nothing. */
 	if (trials_are_late(&search->trials) && candidate->outcome->ending != ENDING_WAITS)
 		candidate->outcome->ending = ENDING_UNTRIED;

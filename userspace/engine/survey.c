@@ -5,6 +5,7 @@
  */
 #include <sys/param.h>
 
+#include "context/libc.h"
 #include "engine/search.h"
 #include "strategy/fate.h"
 #include "strategy/strategy.h"
@@ -55,19 +56,37 @@ static const struct outcome *find_wait(struct search *search)
 }
 
 /* A return straight into the loop that waits, with whichever value lets it go on waiting. */
-static void find_idle(struct search *search)
+static const struct candidate *find_idle(struct search *search)
 {
 	static const int32_t values[] = { 0, 1, -1 };
 	struct scene *scene = &search->scene;
 
-	for (size_t i = 0; i < ARRAY_SIZE(values) && !scene->idle; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
 		struct candidate *idle =
 			strategy_can_return(search->context, scene->loop) ?
 				search_return(search, scene->loop, values[i], false) :
 				NULL;
 
 		if (idle && waits(idle->outcome) && idle->outcome->rest <= scene->loop)
-			scene->idle = idle->outcome;
+			return idle;
+	}
+	return NULL;
+}
+
+/* No trial's reply has given the client away. The frames know it, among other small numbers. */
+static void trace_client(struct search *search, const struct candidate *idle)
+{
+	struct suspect suspects[SUSPECTS_MAX];
+	unsigned int count = suspects_find(search->context, search->scene.loop, suspects), frames;
+	struct patch patch;
+
+	if (!plan_lower(search->context, &idle->plan, &patch, &frames))
+		return;
+	for (unsigned int i = 0; i < count && !trials_are_late(&search->trials); i++) {
+		if (trial_suspect(&search->trials, &patch, &suspects[i])) {
+			search->scene.traced_client = suspects[i].fd;
+			return;
+		}
 	}
 }
 
@@ -92,10 +111,13 @@ void search_survey(struct search *search)
 {
 	struct scene *scene = &search->scene;
 	const struct outcome *waiting;
+	const struct candidate *idle;
 
 	if (scene->surveyed)
 		return;
-	scene->surveyed = search->trials.follows_up = true;
+	scene->surveyed = true;
+	scene->answers =
+		libc_flushes_output(search->context) && !libc_has_operands(search->context);
 	scene->persists = descriptors_persist(&search->context->descriptors);
 	waiting = find_wait(search);
 	if (waiting && waiting->input_buffer) {
@@ -105,5 +127,9 @@ void search_survey(struct search *search)
 	if (!waiting)
 		return;
 	scene->loop = MAX(waiting->rest, 1);
-	find_idle(search);
+	idle = find_idle(search);
+	scene->idle = idle ? idle->outcome : NULL;
+	if (idle && scene_is_request(scene, idle->outcome) &&
+	    scene_audience(scene).client == NO_CLIENT)
+		trace_client(search, idle);
 }

@@ -55,8 +55,7 @@ static const char *bad_ending(const struct candidate *candidate, const struct sc
 	case ENDING_EXITS:
 		if (!scene->main_process)
 			return "it exits, and a parent that reads the status must see the signal";
-		return outcome->status || candidate->way == WAY_PROFILE ? NULL :
-									  "it exits with status 0";
+		return outcome->status || candidate->rolls_back ? NULL : "it exits with status 0";
 	/* The next request may be as bad as this one, and is recovered in its turn. */
 	case ENDING_FAULTS:
 		return moved_on && outcome->told && outcome->same_fault ? NULL : "it crashes again";
@@ -77,6 +76,8 @@ static const char *flaw_of(const struct candidate *candidate, const struct scene
 	const struct outcome *outcome = candidate->outcome;
 	const char *ending = bad_ending(candidate, scene);
 
+	if (candidate->plan.raises && outcome->returned)
+		return "the function that was to raise returned";
 	if (ending)
 		return ending;
 	if (scene->aborted && !outcome->terminal)
@@ -92,12 +93,42 @@ static const char *flaw_of(const struct candidate *candidate, const struct scene
 	return NULL;
 }
 
+static bool takes_blank_line(const struct outcome *outcome)
+{
+	return !outcome->next_ending ||
+	       (outcome->next_ending == ENDING_WAITS &&
+		output_is_silent(&outcome->next_shown, &outcome->next_shown, NULL));
+}
+
+/* Where a blank line brings only a prompt when the operation goes on, it must bring just that now. */
+static bool is_ready(const struct outcome *outcome, const struct scene *scene)
+{
+	bool compared = false;
+
+	for (unsigned int i = 0; i < scene->trial_count && outcome->next_ending; i++) {
+		const struct outcome *probe = scene->trials[i];
+
+		if (!scene->probes[i] || !probe->next_ending)
+			continue;
+		if (output_prompt_follows(&probe->shown) && !output_weight(&outcome->shown))
+			return false;
+		if (!takes_blank_line(probe) ||
+		    (takes_blank_line(outcome) && output_has_prompt(&outcome->next_shown) ==
+							  output_has_prompt(&probe->next_shown)))
+			return true;
+		compared = true;
+	}
+	return !compared && (outcome->told || takes_blank_line(outcome));
+}
+
 /* A trial that discards less has run more of the clean-up, and shows what this one leaves undone. */
 static const char *skipped_cleanup(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
 	uint64_t dangling = outcome->held & scene_lifted_anchors(scene);
 
+	if (!is_ready(outcome, scene))
+		return "it leaves the program unready for its next command";
 	if (scene->depths && (outcome->held & scene->depths) == scene->depths)
 		return "the program would still count itself inside the recursion";
 	for (unsigned int i = 0; i < HOLDINGS_MAX; i++)
@@ -109,11 +140,7 @@ static const char *skipped_cleanup(const struct candidate *candidate, const stru
 		if (!scene->probes[i] || probe->ending != ENDING_WAITS ||
 		    probe->rest != outcome->rest)
 			continue;
-		if (outcome->next_ending && probe->next_ending == ENDING_WAITS &&
-		    (outcome->next_ending != ENDING_WAITS ||
-		     (output_is_silent(&probe->next_shown, &probe->next_shown, NULL) &&
-		      !output_is_silent(&outcome->next_shown, &probe->next_shown, NULL))))
-			return "it leaves the program unready for its next command";
+
 		if (probe->streams != outcome->streams)
 			return "it leaves a standard stream redirected";
 		if (outcome->blocked & ~probe->blocked && !outcome->handed_over)
@@ -164,7 +191,7 @@ static struct judgement for_client(const struct candidate *candidate, const stru
 		return guessed("its client can be neither told nor hung up on");
 	if (scene_audience(scene).client != NO_CLIENT)
 		return wanting(WANT_HANG_UP);
-	if (candidate->rolls_back && scene_audience(scene).known)
+	if (candidate->rolls_back && scene->idle)
 		return judgement;
 	return guessed("its client could not be found, and would be left waiting");
 }
@@ -178,6 +205,10 @@ static const struct text *idle_text(const struct scene *scene)
 		if (scene->trials[i]->next_ending == ENDING_WAITS &&
 		    output_has_prompt(&scene->trials[i]->next_shown))
 			return &scene->trials[i]->next_shown;
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->trials[i]->reads_input &&
+		    output_prompt_follows(&scene->trials[i]->shown))
+			return &scene->trials[i]->shown;
 	return &no_text;
 }
 
@@ -195,7 +226,7 @@ static bool complains(const struct outcome *outcome, const struct outcome *other
 static bool converses(const struct outcome *outcome, const struct scene *scene)
 {
 	return outcome->reads_input &&
-	       (outcome->terminal || scene->flushes || output_has_prompt(&outcome->shown) ||
+	       (outcome->terminal || scene->answers || output_has_prompt(&outcome->shown) ||
 		output_has_prompt(&outcome->errors));
 }
 
@@ -253,13 +284,18 @@ static struct judgement grade_raise(const struct candidate *candidate, const str
 
 	if (!is_heard(candidate))
 		return grade_unheard(candidate, scene);
-	if (outcome->ending != ENDING_EXITS)
-		return scene_is_request(scene, outcome) ? for_client(candidate, scene, heard) :
-							  heard;
-	if (candidate->way == WAY_PROFILE && !scene->serves)
+	if (outcome->ending != ENDING_EXITS && scene_is_request(scene, outcome))
+		return for_client(candidate, scene, heard);
+	if (outcome->ending == ENDING_EXITS ?
+		    candidate->rolls_back && !scene->serves :
+		    takes_blank_line(outcome) && (outcome->told || !outcome->next_ending))
 		return heard;
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);
+	if (outcome->ending != ENDING_EXITS)
+		return is_ready(outcome, scene) ?
+			       heard :
+			       rejected("it leaves the program unready for its next command");
 	if (scene->loop || scene->serves)
 		return guessed("it exits, which saves nothing and loses the core");
 	return outcome->makes_files ? guessed("it saves files on its way out") : heard;
@@ -282,8 +318,8 @@ static bool is_failure(const struct candidate *candidate)
 /* Other values that end an operation early may mean "none", "false" or "later". */
 static bool is_error_code(const struct candidate *candidate)
 {
-	return is_failure(candidate) &&
-	       (candidate->plan.forwards || candidate->plan.value < 0 || candidate->fate.announced);
+	return is_failure(candidate) && (candidate->plan.forwards || candidate->plan.value < 0 ||
+					 (candidate->plan.value && candidate->fate.announced));
 }
 
 static struct judgement grade_exit(const struct candidate *candidate, const struct scene *scene)
@@ -326,7 +362,8 @@ static struct judgement grade_request(const struct candidate *candidate, const s
 	bool at_root = candidate->plan.frame == scene->loop && fate->only_tested;
 
 	if (candidate->way == WAY_REPORT)
-		return outcome->told_client && is_error_code(candidate) ?
+		return outcome->told_client && is_error_code(candidate) &&
+				       !candidate->plan.forwards ?
 			       for_client(candidate, scene,
 					  reported("the client was sent our message as an error")) :
 			       rejected("the client was not sent our message");
@@ -355,14 +392,29 @@ static bool does_more(const struct outcome *outcome, const struct scene *scene)
 		!output_is_silent(&outcome->shown, idle_text(scene), NULL));
 }
 
+/* A function that takes a text and returns may as well have made a string of it. */
+static bool passes_for_result(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->probes[i] &&
+		    output_embeds(&outcome->shown, &scene->trials[i]->shown, scene->message))
+			return true;
+	return candidate->plan.forwards && !complains(outcome, scene->idle) &&
+	       !output_labels(&outcome->shown, scene->message);
+}
+
 static struct judgement grade_report(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome, *plain = candidate->rival;
 	const struct fate *fate = &candidate->fate;
-	bool fails = fate->gives_up || is_failure(candidate);
+	bool fails = fate->gives_up || is_failure(candidate) || (fate->announced && fate->tested);
 
 	if (!outcome->told)
 		return rejected("our message did not come out");
+	if (passes_for_result(candidate, scene))
+		return rejected("our message came out as if it were the result");
 	/* Where the value says nothing, the report must stop what the return alone goes on to do. */
 	if (is_silent(candidate, scene) &&
 	    (fails || fate->clean_to >= scene->loop || does_more(plain, scene)))
@@ -411,7 +463,8 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 	if (fate->clean_to >= scene->loop)
 		return dropped("the command is given up, and the program claims nothing");
 	/* 0 and 1 may be a predicate's answer. Any other code of its own says how the callee failed. */
-	if (!is_failure(candidate) || ((uint64_t)candidate->plan.value <= 1 && !fate->announced))
+	if (!is_failure(candidate) ||
+	    ((uint64_t)candidate->plan.value <= 1 && !is_error_code(candidate)))
 		return guessed("an outer frame goes on with the command");
 	if (!rival)
 		return wanting(WANT_RIVAL);

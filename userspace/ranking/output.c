@@ -144,3 +144,46 @@ size_t output_weight(const struct text *text)
 	simplify(text, &plain);
 	return strlen(plain.bytes) + (text->size - MIN(text->size, sizeof(text->bytes)));
 }
+
+/* What stands ahead of @message on its line. NULL if @plain does not have it. */
+static const char *cut_label(struct plain *plain, const char *message)
+{
+	char *found = strstr(plain->bytes, message + 1);
+
+	if (!found)
+		return NULL;
+	*(found > plain->bytes ? found - 1 : found) = '\0';
+	return last_line(plain);
+}
+
+bool output_labels(const struct text *text, const char *message)
+{
+	struct plain plain;
+	const char *label;
+
+	simplify(text, &plain);
+	for (label = cut_label(&plain, message); label && *label; label++)
+		if (isalpha((unsigned char)*label))
+			return true;
+	return false;
+}
+
+bool output_embeds(const struct text *text, const struct text *success, const char *message)
+{
+	struct plain plain, other;
+	const char *label;
+
+	simplify(text, &plain);
+	simplify(success, &other);
+	label = cut_label(&plain, message);
+	return label && *label && !strstr(other.bytes, message + 1) &&
+	       !strncmp(other.bytes, label, strlen(label));
+}
+
+bool output_prompt_follows(const struct text *text)
+{
+	struct plain plain;
+
+	simplify(text, &plain);
+	return output_has_prompt(text) && last_line(&plain) != plain.bytes;
+}

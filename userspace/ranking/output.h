@@ -7,6 +7,8 @@
 
 /* Whether it ends in a line that is not blank and not finished. */
 bool output_has_prompt(const struct text *text);
+/* Whether finished lines come before that. */
+bool output_prompt_follows(const struct text *text);
 /*
  * Whether @text is no more than the prompt of @idle, which is what the program prints with the
  * whole operation left out. Lines that hold @message, unless that is NULL, do not count.
@@ -14,6 +16,10 @@ bool output_has_prompt(const struct text *text);
 bool output_is_silent(const struct text *text, const struct text *idle, const char *message);
 /* Whether a line of @text begins with the word that @success begins with. */
 bool output_overlaps(const struct text *text, const struct text *success, const struct text *idle);
+/* Whether @text has @message behind a word, as errors have and bare values have not. */
+bool output_labels(const struct text *text, const char *message);
+/* Whether @text begins as @success does, with @message in the place of a result. */
+bool output_embeds(const struct text *text, const struct text *success, const char *message);
 /* Its length without blanks and terminal controls. */
 size_t output_weight(const struct text *text);
 

@@ -48,14 +48,6 @@ static void note_trial(struct audience *audience, const struct outcome *outcome,
 			note_peer(audience, &outcome->peers[i]);
 }
 
-/* A thread that serves one connection goes back to it. Or the reply was queued already. */
-static int client_of_idle(const struct outcome *idle)
-{
-	if (idle->waits_on >= 0)
-		return idle->waits_on;
-	return idle->peer_count == 1 && idle->peers->accepted ? idle->peers->fd : NO_CLIENT;
-}
-
 static uint64_t sent_by(const struct outcome *outcome)
 {
 	uint64_t sent = 0;
@@ -83,6 +75,13 @@ static const struct outcome *quietest(const struct scene *scene)
 	return varies ? least : &nothing;
 }
 
+/* A request has run to its end only if somebody is answered. */
+static bool is_complete(const struct scene *scene, const struct outcome *outcome)
+{
+	return outcome->ending == ENDING_WAITS &&
+	       (!scene_is_request(scene, outcome) || sent_by(outcome));
+}
+
 struct audience scene_audience(const struct scene *scene)
 {
 	const struct outcome *idle = scene->idle ?: quietest(scene);
@@ -90,10 +89,12 @@ struct audience scene_audience(const struct scene *scene)
 
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
 		note_trial(&audience, scene->trials[i], idle);
-		audience.known |= scene->probes[i] && scene->trials[i]->ending == ENDING_WAITS;
+		audience.known |= scene->probes[i] && is_complete(scene, scene->trials[i]);
 	}
+	/* A thread that serves one connection goes back to it. */
 	if (audience.client == NO_CLIENT && scene->idle)
-		audience.client = client_of_idle(scene->idle);
+		audience.client =
+			scene->idle->waits_on >= 0 ? scene->idle->waits_on : scene->traced_client;
 	return audience;
 }
 

@@ -18,7 +18,7 @@ struct scene {
 	bool main_process;
 	bool serves; /* it has clients */
 	bool persists; /* it has a data file open for writing */
-	bool flushes; /* it does not leave its output in a buffer */
+	bool answers; /* it has no script to run, and does not leave its output in a buffer */
 	bool aborted; /* a plain abort(), which only a return to a terminal excuses */
 	bool abandons_libc; /* a call of it is cut short, and may hold a lock that cannot be found */
 	unsigned int recursion;
@@ -30,6 +30,7 @@ struct scene {
 	bool surveyed;
 	unsigned int loop; /* the frame that waits for new input, or 0 if none does */
 	const struct outcome *idle; /* a return straight into @loop; may be NULL */
+	int traced_client; /* as found in the frames, or NO_CLIENT */
 	const struct outcome *unharmed; /* no frame was discarded; may be NULL */
 	const struct outcome *trials[SCENE_MAX_TRIALS];
 	bool probes[SCENE_MAX_TRIALS]; /* which of them let the operation go on */

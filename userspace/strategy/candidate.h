@@ -32,10 +32,11 @@ struct fate {
 	unsigned int clean_to;
 };
 
-/* The callee returns the value, and a caller gives up on it, or tests what looks like an error code. */
+/* The callee returns the value, and a caller gives up on it, or it looks like an error code. */
 static inline bool fate_is_failure(const struct fate *fate, int64_t value)
 {
-	return fate->own && (fate->gives_up || (fate->tested && (value < 0 || fate->announced)));
+	return fate->own &&
+	       (fate->gives_up || (fate->tested && value < 0) || (value && fate->announced));
 }
 
 struct candidate {

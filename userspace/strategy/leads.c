@@ -102,7 +102,7 @@ static size_t text_length(struct lead_scan *scan, struct value value)
  * its format, and ours needs nothing. Returns false if another argument is not known.
  */
 static bool copy_call(struct lead_scan *scan, const struct site *site, struct lead *lead,
-		      size_t *longest)
+		      bool *sentence)
 {
 	struct step *step = &lead->steps[lead->step_count++];
 	bool complete = true;
@@ -115,6 +115,10 @@ static bool copy_call(struct lead_scan *scan, const struct site *site, struct le
 
 		if (!i && !value.kind && !(site->written & 1))
 			value = scan->first_argument;
+		/* A frame's register is worth passing only as the pointer that it may have kept all along. */
+		if (value.kind == VALUE_LIVE && !i &&
+		    !program_mapping(&scan->context->program, value.number))
+			value.kind = VALUE_UNKNOWN;
 		if (own) {
 			step->args[i].kind = ARGUMENT_TEXT;
 			length = own;
@@ -133,7 +137,9 @@ static bool copy_call(struct lead_scan *scan, const struct site *site, struct le
 			complete &= length || !(site->written >> i);
 		}
 		lead->has_message |= own || step->args[i].kind == ARGUMENT_STRING;
-		*longest = own > *longest ? own : *longest;
+		*sentence |=
+			own >= MIN_SENTENCE &&
+			(value.marked || code_is_sentence(&scan->context->program, value.number));
 	}
 	return complete;
 }
@@ -146,12 +152,12 @@ static bool follow_throw(struct lead_scan *scan, const struct site *site)
 	bool on_object =
 		site->args[0].kind == VALUE_RESULT && site->args[0].number == scan->allocator;
 	struct lead *lead = &scan->throwing;
-	size_t longest = 0;
+	bool sentence = false;
 
 	if (in_cxx && program_is_named(program, site->target, allocators)) {
 		*lead = (struct lead){ LEAD_THROW, .subject = site->insn->at };
 		scan->allocator = site->target;
-		lead->step_count = copy_call(scan, site, lead, &longest);
+		lead->step_count = copy_call(scan, site, lead, &sentence);
 		return true;
 	}
 	if (!lead->step_count || !on_object || lead->step_count + 2 > PLAN_MAX_STEPS)
@@ -160,7 +166,7 @@ static bool follow_throw(struct lead_scan *scan, const struct site *site)
 		lead->steps[lead->step_count++] =
 			(struct step){ STEP_STORE, .args = { { ARGUMENT_RESULT },
 							     { .number = site->stored.number } } };
-	if (!copy_call(scan, site, lead, &longest)) {
+	if (!copy_call(scan, site, lead, &sentence)) {
 		lead->step_count = 0;
 	} else if (in_cxx && program_is_named(program, site->target, throwers)) {
 		/* An object that nothing was seen to construct would be thrown raw. */
@@ -187,7 +193,7 @@ static void found(void *data, const struct site *site)
 	struct lead_scan *scan = data;
 	struct lead lead = { site->final ? LEAD_RAISER : LEAD_REPORTER, .subject = site->target };
 	uint64_t plain_call = site->after_call ? scan->plain_call : 0;
-	size_t longest = 0;
+	bool sentence = false;
 
 	scan->plain_call = 0;
 	if (!site->target || follow_throw(scan, site) ||
@@ -196,7 +202,7 @@ static void found(void *data, const struct site *site)
 	/* A call with no arguments just before a raiser is its clean-up. */
 	if (site->final && plain_call)
 		lead.steps[lead.step_count++] = (struct step){ STEP_CALL, plain_call };
-	if (copy_call(scan, site, &lead, &longest) && (site->final || longest >= MIN_SENTENCE))
+	if (copy_call(scan, site, &lead, &sentence) && (site->final || sentence))
 		mention(scan, add(scan, &lead), site);
 	if (site->final)
 		return;

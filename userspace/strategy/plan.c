@@ -276,7 +276,8 @@ static void write_globals(struct context *context, const struct plan *plan, stru
 	}
 }
 
-bool plan_lower(struct context *context, const struct plan *plan, struct patch *patch)
+bool plan_lower(struct context *context, const struct plan *plan, struct patch *patch,
+		unsigned int *frames)
 {
 	bool finishes = context->fault == FAULT_STACK && context->first &&
 			!context_runtime_recurses(context);
@@ -299,6 +300,7 @@ bool plan_lower(struct context *context, const struct plan *plan, struct patch *
 
 	chain.top = chain.at = loan.top & -CALL_ALIGN;
 	list_steps(&chain, plan, &loan);
+	*frames = chain.count - plan->forwards + finishes;
 	if (!chain.count && !finishes)
 		return !chain.failed;
 	push_data(&chain, plan);

@@ -55,7 +55,11 @@ struct plan {
 	bool skips_line; /* the rest of the line that stdin is in */
 };
 
-/* Returns false if the task lacks something that the patch would need. */
-bool plan_lower(struct context *context, const struct plan *plan, struct patch *patch);
+/*
+ * Returns false if the task lacks something that the patch would need. Sets *@frames to the number
+ * of signal frames that its steps are chained by.
+ */
+bool plan_lower(struct context *context, const struct plan *plan, struct patch *patch,
+		unsigned int *frames);
 
 #endif

@@ -95,11 +95,12 @@ void strategy_returns(struct context *context, unsigned int frame, struct candid
 			int32_t value = values.values[i];
 			struct fate fate = fate_of(context, frame, value);
 
-			fate.announced = value && results_have(&announced, value);
+			fate.announced =
+				results_have(&announced, value) && (value || announced.count == 1);
 			fate.own = results_have(&own, value) || results_have(&announced, value);
 			if (fate_is_failure(&fate, value) == pass)
 				continue;
-			if (!value || (fate.tested && added < MAX_VALUES)) {
+			if (!value || ((fate.tested || fate.announced) && added < MAX_VALUES)) {
 				add(context, frame, value, fate, list);
 				added++;
 			}

@@ -36,6 +36,7 @@ struct outcome {
 	unsigned int calls; /* system calls */
 	/* The innermost of the context's frames that is still on the stack at the end. */
 	unsigned int rest;
+	bool returned; /* every step of the patch did */
 	bool same_fault; /* it ended at the instruction that first faulted */
 
 	bool reads_input; /* a thread waits on standard input or a terminal */
@@ -56,7 +57,7 @@ struct outcome {
 	unsigned int peer_count;
 	bool crowded; /* there were more */
 
-	/* What a blank line does next, if the trial was asked to find out. */
+	/* What a blank line does next, where the program waits for a command. */
 	enum ending next_ending;
 	struct text next_shown;
 

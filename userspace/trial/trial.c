@@ -62,7 +62,7 @@ static void finish(struct driver *driver)
 	struct outcome *outcome = sandbox->outcome, next = { 0 };
 
 	evidence_finish(sandbox);
-	if (!driver->trials->follows_up || !outcome->reads_input)
+	if (driver->trials->max_steps || !outcome->reads_input)
 		return;
 	sandbox->outcome = &next;
 	sandbox->idle_polls = 0;
@@ -93,8 +93,10 @@ void trial_run(struct trials *trials, const struct patch *patch, unsigned int ca
 		struct stop stop = driver_run(&driver, false, 0);
 
 		if (calls && stop.kind == STOP_SYSCALL &&
-		    driver_call(&driver) == SYS_rt_sigreturn && !--calls)
+		    driver_call(&driver) == SYS_rt_sigreturn && !--calls) {
+			outcome->returned = true;
 			told_at_once = evidence_told(&driver.sandbox);
+		}
 		driver_handle(&driver, &stop);
 	}
 	finish(&driver);
@@ -133,4 +135,49 @@ void trial_go_on(struct trials *trials, struct outcome *outcome)
 		finish(&driver);
 	}
 	driver_deinit(&driver);
+}
+
+static bool uses_descriptor(const struct driver *driver, int fd)
+{
+	struct system_call call;
+
+	arch.syscall_get(&driver->sandbox.instance.regs, &call);
+	switch (call.number) {
+	case SYS_epoll_ctl:
+		return (int)call.args[2] == fd;
+	case SYS_read:
+	case SYS_readv:
+	case SYS_recvfrom:
+	case SYS_recvmsg:
+	case SYS_shutdown:
+	case SYS_close:
+		return (int)call.args[0] == fd;
+	}
+	return false;
+}
+
+bool trial_suspect(struct trials *trials, const struct patch *patch, const struct suspect *suspect)
+{
+	struct sandbox *sandbox;
+	struct outcome outcome;
+	struct driver driver;
+	bool used = false;
+
+	sandbox = &driver.sandbox;
+	if (driver_init(&driver, trials, &outcome) && apply(&sandbox->instance, patch)) {
+		struct file *client = files_get(&sandbox->files, suspect->fd);
+		int duplicate = files_install(&sandbox->files, client, 0);
+
+		client->shut = true;
+		sandbox->files.changes++;
+		instance_write(&sandbox->instance, suspect->address, &duplicate, sizeof(duplicate));
+		while (!driver_ended(&driver) && !used) {
+			struct stop stop = driver_run(&driver, false, 0);
+
+			used = stop.kind == STOP_SYSCALL && uses_descriptor(&driver, duplicate);
+			driver_handle(&driver, &stop);
+		}
+	}
+	driver_deinit(&driver);
+	return used;
 }

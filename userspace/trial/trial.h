@@ -3,7 +3,7 @@
 #ifndef TRIAL_TRIAL_H
 #define TRIAL_TRIAL_H
 
-#include "context/context.h"
+#include "context/suspects.h"
 #include "engine/engine.h"
 #include "trial/outcome.h"
 
@@ -16,7 +16,7 @@ struct trials {
 	uint64_t max_steps; /* if not 0, instructions are counted, and a trial ends at this many */
 	/* The program's own read-ahead, which trials see as blank lines. */
 	uint64_t input_buffer, input_size;
-	bool follows_up; /* a program that waits for a command is then given a blank line */
+
 	enum counter counter; /* as the trials have found it */
 	int error; /* why an instance could not be made */
 };
@@ -30,11 +30,16 @@ enum handling {
 uint64_t monotonic_ns(void);
 bool trials_are_late(const struct trials *trials);
 
-/* Runs a patch. @calls is how many of its steps return. */
+/* Runs a patch. It has @calls signal frames. */
 void trial_run(struct trials *trials, const struct patch *patch, unsigned int calls,
 	       struct outcome *outcome);
 /* Lets the operation go on as if each faulting instruction had given 0, to see what it would do. */
 void trial_go_on(struct trials *trials, struct outcome *outcome);
+/*
+ * Runs a patch with @suspect changed to a duplicate of its descriptor, and that client gone.
+ * Returns whether the program then uses the duplicate, so that this is where it keeps its client.
+ */
+bool trial_suspect(struct trials *trials, const struct patch *patch, const struct suspect *suspect);
 enum handling trial_handler(struct trials *trials);
 
 #endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Where the frames may keep the descriptor of the client that they are serving. */
+#ifndef CONTEXT_SUSPECTS_H
+#define CONTEXT_SUSPECTS_H
+
+#include "context/context.h"
+
+enum {
+	SUSPECTS_MAX = 12
+};
+
+/* An int that equals the number of an accepted socket. Most such are chance, so a trial must tell. */
+struct suspect {
+	uint64_t address;
+	int fd;
+};
+
+/* Looks at the objects of the frames within @loop, from the outside in. Returns how many it found. */
+unsigned int suspects_find(struct context *context, unsigned int loop,
+			   struct suspect suspects[SUSPECTS_MAX]);
+
+#endif
