@@ -3,8 +3,6 @@
 TESTS += $(addprefix selftests/daemon/,settings.py records.py guest.py systemd.py)
 TEST_NEEDS += $(addprefix $(B)/selftests/daemon/,patient mean.so)
 TEST_PACKAGES += gdb redis-server redis-tools util-linux procps
-BENCHES += selftests/daemon/bench.py
-BENCH_NEEDS += $(B)/reprieve $(B)/selftests/daemon/patient
 
 # The tests look for source lines, whatever CFLAGS has.
 $(B)/selftests/daemon/patient: selftests/daemon/patient.c

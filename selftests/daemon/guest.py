@@ -174,6 +174,8 @@ class Daemon(Both, Operator):
         gate.touch()
         crowd.finish()
         wait_for(lambda: count() == 50, "every record")
+        self.settle()
+        self.assertLess(int(status_of(self.daemon()["pid"], "VmRSS").split()[0]), 10 << 10)
 
     def test_users_read_only_their_own_records(self):
         mine, theirs = self.patient(prefix=self.AS_NOBODY), self.patient()

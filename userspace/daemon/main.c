@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -176,6 +177,8 @@ int main(int argc, char **argv)
 	}
 	/* Threads come and go, and an arena for each would outlast them. */
 	mallopt(M_ARENA_MAX, 1);
+	/* Or khugepaged fills in again what was given back after a storm. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ MAX_FILES, MAX_FILES });
 	start(fds);
 	while (turn(fds, pool_tend()))
