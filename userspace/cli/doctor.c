@@ -71,7 +71,7 @@ static bool has_module(const char *release)
 static const char *how_to_build(const char *release, char remedy[TEXT_MAX])
 {
 	snprintf(remedy, TEXT_MAX,
-		 "install linux-headers-%s, and then build the module: `dkms autoinstall -k %s`",
+		 "with linux-headers-%s, in reprieve's source: `make install-kmod KERNEL=%s`",
 		 release, release);
 	return remedy;
 }
@@ -115,7 +115,7 @@ static void check_lockdown(struct visit *visit)
 		     "confidentiality forbids the probes");
 	else if (strstr(modes, "[integrity]") && module_check() == -ENOENT)
 		find(visit, "lockdown", MISSING,
-		     "enrol the module's key, and reboot: `mokutil --import /var/lib/dkms/mok.pub`",
+		     "sign reprieve.ko with a key that `mokutil --import` has enrolled",
 		     "the kernel takes only signed modules");
 	else
 		find(visit, "lockdown", OK, NULL, "not in the way");
