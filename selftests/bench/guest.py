@@ -13,10 +13,18 @@ from statistics import median
 
 import table
 import workloads
-from session import REPRIEVE, status_of
-from workloads import python_times
+from session import REPRIEVE, python, status_of, victim
+from workloads import Command, python_times
 
 IDLE = 60
+
+
+def read_files_of(pid: int) -> None:
+    """The clock leaps while the guest waits for the host. A touch copies a file into the guest."""
+    for name in set(re.findall(r" (/.*)", Path(f"/proc/{pid}/maps").read_text())):
+        if os.path.isfile(name):
+            Path(name).read_bytes()
+            os.utime(name)
 
 
 @contextmanager
@@ -29,6 +37,7 @@ def protection() -> Iterator[int]:
             while not Path("/run/reprieve/control").exists() and daemon.poll() is None:
                 time.sleep(0.05)
             subprocess.run([REPRIEVE, "enable", "/"], check=True)
+            read_files_of(daemon.pid)
             time.sleep(1)
             yield daemon.pid
         finally:
@@ -38,18 +47,24 @@ def protection() -> Iterator[int]:
         time.sleep(0.1)
 
 
+def read_files_for(command: Command) -> None:
+    with workloads.started(command) as session:
+        session.prompt()
+        read_files_of(session.pid)
+
+
 def heap() -> None:
+    read_files_for(python("input('> ')"))
     with protection():
-        # Reading a file from the host takes no steady number of instructions.
-        python_times([], 1, "fault", 1)
         little, much = (median(python_times([], size, "fault", 5)) for size in (1, 1024))
     table.multiple("Module: recovery with 1 GiB of heap", much, little, "with 1 MiB", 1.5)
 
 
 def redis() -> None:
     with tempfile.TemporaryDirectory() as folder:
+        with workloads.redis([], folder) as client:
+            read_files_of(int(client("INFO server").split(b"process_id:")[1].split()[0]))
         shutil.copy(os.environ["DUMP"], folder)
-        workloads.redis_benchmark([], 1)
         with protection():
             restart, stall = workloads.redis_times([], folder)
     table.multiple("Module: longest stall of Redis with a million keys", stall, restart,
@@ -57,6 +72,7 @@ def redis() -> None:
 
 
 def scaling() -> None:
+    read_files_for(victim("raises"))
     with protection():
         workloads.victim_time([], "total", "null")
         table.scaling("Module", [], 3)
@@ -65,7 +81,7 @@ def scaling() -> None:
 def healthy() -> None:
     measures: dict[str, tuple[float, Callable[[], float]]] = {
         "Redis's benchmark": (0.01, lambda: workloads.redis_benchmark([], 10000)),
-        # The clock leaps while the guest waits for the host's files, which a compiler often does.
+        # A compiler keeps asking the host about files that are not there.
         "a fork-heavy build, in CPU time":
             (0.01, lambda: workloads.build([], 4, workloads.children_cpu)),
         "10,000 faults on purpose":
