@@ -6,6 +6,7 @@
 enum {
 	MAX_FRAMES = 6,
 	OBJECT_INTS = 32,
+	MAX_EPOLL_FD = 128, /* they are made before the clients come */
 };
 
 struct finder {
@@ -15,6 +16,25 @@ struct finder {
 	int limit;
 	struct table seen;
 };
+
+/* Some keep a flag in the low bit of the pointer. */
+static bool is_registered(struct context *context, uint64_t object, int fd)
+{
+	const struct epoll_entry *entries;
+	struct descriptor *each;
+
+	for (int cursor = 0;
+	     cursor < MAX_EPOLL_FD && (each = descriptors_next(&context->descriptors, &cursor));) {
+		size_t count = each->kind == DESCRIPTOR_EPOLL ?
+				       descriptors_epoll(&context->descriptors, each, &entries) :
+				       0;
+
+		while (count--)
+			if (entries[count].fd == fd && (entries[count].data & ~1UL) == object)
+				return true;
+	}
+	return false;
+}
 
 static void scan_object(struct finder *finder, uint64_t object)
 {
@@ -33,7 +53,9 @@ static void scan_object(struct finder *finder, uint64_t object)
 		descriptor = descriptors_get(&context->descriptors, words[i]);
 		if (descriptor && descriptor->kind == DESCRIPTOR_ACCEPTED &&
 		    !(*table_slot(&finder->seen, address))++)
-			finder->suspects[finder->count++] = (struct suspect){ address, words[i] };
+			finder->suspects[finder->count++] =
+				(struct suspect){ address, words[i],
+						  is_registered(context, object, words[i]) };
 	}
 }
 
@@ -41,15 +63,12 @@ unsigned int suspects_find(struct context *context, unsigned int loop,
 			   struct suspect suspects[SUSPECTS_MAX])
 {
 	struct finder finder = { context, suspects, 0, descriptors_limit(&context->descriptors) };
-	const struct frame *outer = context_frame(context, loop);
 
 	for (unsigned int i = loop; i-- && loop - i <= MAX_FRAMES;) {
 		const struct frame *frame = context_frame(context, i);
 
-		/* A register that still holds the loop's value is none of this request's. */
 		for (int j = 0; j < ARCH_REGISTERS; j++)
-			if ((frame->interrupted || arch.callee_saved & 1UL << j) && j != arch.sp &&
-			    frame->regs[j] != outer->regs[j])
+			if ((frame->interrupted || arch.callee_saved & 1UL << j) && j != arch.sp)
 				scan_object(&finder, frame->regs[j]);
 	}
 	table_deinit(&finder.seen);

@@ -13,6 +13,7 @@ enum {
 struct suspect {
 	uint64_t address;
 	int fd;
+	bool registered; /* its object is what epoll gives the program for that socket: no doubt is left */
 };
 
 /* Looks at the objects of the frames within @loop, from the outside in. Returns how many it found. */

@@ -236,6 +236,16 @@ static void try_forwards(struct search *search, unsigned int frame)
 	}
 }
 
+/* A drop that is good as it is needs no report, which might only be a warning. */
+static bool may_follow_report(const struct candidate *plain)
+{
+	const struct fate *fate = &plain->fate;
+
+	if (fate->unused)
+		return plain->grade < GRADE_DROPPED;
+	return fate->gives_up || fate->announced || (fate->own && plain->plan.value);
+}
+
 static void try_return(struct returns *returns, struct candidate *candidate)
 {
 	struct search *search = returns->search;
@@ -250,9 +260,7 @@ static void try_return(struct returns *returns, struct candidate *candidate)
 		search_try(search, candidate, false);
 	}
 	search_judge(search, candidate, true);
-	if (candidate->outcome->ending != ENDING_FAULTS &&
-	    (candidate->fate.unused || candidate->fate.gives_up || candidate->fate.announced ||
-	     fate_is_failure(&candidate->fate, candidate->plan.value)))
+	if (candidate->outcome->ending != ENDING_FAULTS && may_follow_report(candidate))
 		try_reports(returns, candidate);
 	try_without_line(search, candidate);
 }

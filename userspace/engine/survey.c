@@ -7,6 +7,7 @@
 
 #include "context/libc.h"
 #include "engine/search.h"
+#include "ranking/output.h"
 #include "strategy/fate.h"
 #include "strategy/strategy.h"
 
@@ -83,28 +84,58 @@ static void trace_client(struct search *search, const struct candidate *idle)
 	if (!plan_lower(search->context, &idle->plan, &patch, &frames))
 		return;
 	for (unsigned int i = 0; i < count && !trials_are_late(&search->trials); i++) {
-		if (trial_suspect(&search->trials, &patch, &suspects[i])) {
+		if (suspects[i].registered ||
+		    trial_suspect(&search->trials, &patch, &suspects[i])) {
 			search->scene.traced_client = suspects[i].fd;
 			return;
 		}
 	}
+	/* The fault may have come after the reply was queued. */
+	if (idle->outcome->peer_count == 1 && idle->outcome->peers->accepted)
+		search->scene.traced_client = idle->outcome->peers->fd;
 }
 
 /* All that was seen so far ran the later commands too, so it is seen afresh. */
-static void blank_input(struct search *search, const struct outcome *outcome)
+static void set_blanking(struct search *search, uint64_t buffer, uint64_t size)
 {
 	struct scene *scene = &search->scene;
 	struct candidates *tried = &search->tried;
 	unsigned int kept = 0;
 
-	search->trials.input_buffer = outcome->input_buffer;
-	search->trials.input_size = outcome->input_size;
+	search->trials.input_buffer = buffer;
+	search->trials.input_size = size;
 	scene->trial_count = 0;
 	scene->unharmed = NULL;
 	for (unsigned int i = 0; i < tried->count; i++)
 		if (tried->all[i]->way != WAY_RETURN)
 			tried->all[kept++] = tried->all[i];
 	tried->count = kept;
+}
+
+/*
+ * A program that reads ahead for itself runs its later commands in every trial, unless they are
+ * blanked. But some run a command from that very buffer, which shows when its output goes too.
+ */
+static const struct outcome *blank_input(struct search *search, const struct outcome *before)
+{
+	const struct outcome *after;
+
+	if (output_is_silent(&before->shown, &before->shown, NULL))
+		return before;
+	set_blanking(search, before->input_buffer, before->input_size);
+	after = find_wait(search);
+	if (after && output_overlaps(&after->shown, &before->shown, &before->shown))
+		return after;
+	set_blanking(search, 0, 0);
+	return find_wait(search);
+}
+
+/* A probe that only echoes a key, and gives no prompt until a line ends, is in the middle of one. */
+static bool is_mid_line(const struct outcome *probe)
+{
+	size_t said = output_weight(&probe->shown) + output_weight(&probe->errors);
+
+	return probe->typed_ahead && said <= 1 && output_weight(&probe->next_shown) > said;
 }
 
 void search_survey(struct search *search)
@@ -120,12 +151,11 @@ void search_survey(struct search *search)
 		libc_flushes_output(search->context) && !libc_has_operands(search->context);
 	scene->persists = descriptors_persist(&search->context->descriptors);
 	waiting = find_wait(search);
-	if (waiting && waiting->input_buffer) {
-		blank_input(search, waiting);
-		waiting = find_wait(search) ?: waiting;
-	}
+	if (waiting && waiting->input_buffer)
+		waiting = blank_input(search, waiting);
 	if (!waiting)
 		return;
+	scene->mid_line = is_mid_line(waiting);
 	scene->loop = MAX(waiting->rest, 1);
 	idle = find_idle(search);
 	scene->idle = idle ? idle->outcome : NULL;

@@ -84,6 +84,8 @@ static const char *flaw_of(const struct candidate *candidate, const struct scene
 		return "an abort stands unless the program goes back to reading a terminal";
 	if (outcome->ending == ENDING_EXITS)
 		return NULL;
+	if (scene->mid_line)
+		return "the rest of the line that was being read would run as a command";
 	if (outcome->held & scene->locks & ~scene_kept_locks(scene) & ~candidate->plan.releases)
 		return "it leaves a lock held";
 	if (scene->abandons_libc)
@@ -286,9 +288,9 @@ static struct judgement grade_raise(const struct candidate *candidate, const str
 		return grade_unheard(candidate, scene);
 	if (outcome->ending != ENDING_EXITS && scene_is_request(scene, outcome))
 		return for_client(candidate, scene, heard);
-	if (outcome->ending == ENDING_EXITS ?
-		    candidate->rolls_back && !scene->serves :
-		    takes_blank_line(outcome) && (outcome->told || !outcome->next_ending))
+	if (outcome->ending == ENDING_EXITS ? candidate->rolls_back && !scene->serves :
+					      takes_blank_line(outcome) && !outcome->typed_ahead &&
+						      (outcome->told || !outcome->next_ending))
 		return heard;
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);
@@ -416,10 +418,11 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 	if (passes_for_result(candidate, scene))
 		return rejected("our message came out as if it were the result");
 	/* Where the value says nothing, the report must stop what the return alone goes on to do. */
-	if (is_silent(candidate, scene) &&
-	    (fails || fate->clean_to >= scene->loop || does_more(plain, scene)))
+	if (is_silent(candidate, scene) && (fails || does_more(plain, scene)))
 		return reported("the program reported our message as an error");
-	if (((outcome->relayed && fails) || is_error_code(candidate)) &&
+	if (((outcome->relayed &&
+	      (fails || (fate->own && fate->tested && candidate->plan.value))) ||
+	     is_error_code(candidate)) &&
 	    !echoes_success(candidate, scene))
 		return reported("the program's error path passed our message on");
 	return guessed("the program goes on with the command");
@@ -430,7 +433,9 @@ static struct judgement grade_noisy(const struct candidate *candidate, const str
 {
 	const struct fate *fate = &candidate->fate;
 
-	if (!is_error_code(candidate) || !fate->gives_up || fate->clean_to < scene->loop)
+	/* -1 is as often "not found". */
+	if (!is_error_code(candidate) || (candidate->plan.value == -1 && !fate->announced) ||
+	    !fate->gives_up || fate->clean_to < scene->loop)
 		return guessed("the program goes on to print something");
 	if (!candidate->rival)
 		return wanting(WANT_RIVAL);

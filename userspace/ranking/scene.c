@@ -91,7 +91,6 @@ struct audience scene_audience(const struct scene *scene)
 		note_trial(&audience, scene->trials[i], idle);
 		audience.known |= scene->probes[i] && is_complete(scene, scene->trials[i]);
 	}
-	/* A thread that serves one connection goes back to it. */
 	if (audience.client == NO_CLIENT && scene->idle)
 		audience.client =
 			scene->idle->waits_on >= 0 ? scene->idle->waits_on : scene->traced_client;

@@ -82,8 +82,7 @@ static void mention(struct lead_scan *scan, const struct lead *lead, const struc
 	for (unsigned int i = 0; i < leads->mention_count; i++)
 		earlier += leads->mentions[i].lead == lead &&
 			   leads->mentions[i].function == scan->function;
-	if (lead && lead->kind == LEAD_REPORTER && earlier < MAX_MENTIONS &&
-	    leads->mention_count < LEADS_MAX)
+	if ((lead || scan->function) && earlier < MAX_MENTIONS && leads->mention_count < LEADS_MAX)
 		leads->mentions[leads->mention_count++] =
 			(struct mention){ lead, site->insn, scan->function };
 }
@@ -192,6 +191,7 @@ static void found(void *data, const struct site *site)
 {
 	struct lead_scan *scan = data;
 	struct lead lead = { site->final ? LEAD_RAISER : LEAD_REPORTER, .subject = site->target };
+	const struct lead *added = NULL;
 	uint64_t plain_call = site->after_call ? scan->plain_call : 0;
 	bool sentence = false;
 
@@ -203,9 +203,11 @@ static void found(void *data, const struct site *site)
 	if (site->final && plain_call)
 		lead.steps[lead.step_count++] = (struct step){ STEP_CALL, plain_call };
 	if (copy_call(scan, site, &lead, &sentence) && (site->final || sentence))
-		mention(scan, add(scan, &lead), site);
+		added = add(scan, &lead);
 	if (site->final)
 		return;
+	if (sentence)
+		mention(scan, added, site);
 	note_callee(scan, site);
 	scan->plain_call = site->written ? 0 : site->target;
 }

@@ -28,7 +28,7 @@ struct lead {
 
 /* One site of a reporter. */
 struct mention {
-	const struct lead *lead;
+	const struct lead *lead; /* NULL if its arguments are not known */
 	const struct insn *call;
 	uint64_t function; /* of a frame, that it is in or is a cold part of; or 0 */
 };

@@ -55,7 +55,7 @@ static int by_votes(const void *left, const void *right)
 {
 	const struct mention *a = left, *b = right;
 
-	return (int)b->lead->votes - (int)a->lead->votes;
+	return (int)(b->lead ? b->lead->votes : 0) - (int)(a->lead ? a->lead->votes : 0);
 }
 
 void strategy_reporters(struct context *context, struct candidates *list)
@@ -67,7 +67,7 @@ void strategy_reporters(struct context *context, struct candidates *list)
 	memcpy(sorted, leads->mentions, sizeof(sorted));
 	qsort(sorted, leads->mention_count, sizeof(*sorted), by_votes);
 	for (unsigned int i = 0; i < leads->mention_count && list->count < MAX_REPORTERS; i++)
-		if (!has_subject(list, sorted[i].lead->subject) &&
+		if (sorted[i].lead && !has_subject(list, sorted[i].lead->subject) &&
 		    gives_up_after(context, &sorted[i], &flow))
 			add(context, sorted[i].lead, list);
 }
@@ -80,7 +80,7 @@ void strategy_forwards(struct context *context, unsigned int frame, struct candi
 	for (unsigned int i = 0; i < leads->mention_count && list->count < MAX_FORWARDS; i++) {
 		const struct mention *mention = &leads->mentions[i];
 
-		if (!is_in_callee(context, mention, frame) ||
+		if (!mention->lead || !is_in_callee(context, mention, frame) ||
 		    has_subject(list, mention->lead->subject) ||
 		    !gives_up_after(context, mention, &flow) || !flow.passed || flow.tested)
 			continue;

@@ -41,6 +41,7 @@ struct outcome {
 
 	bool reads_input; /* a thread waits on standard input or a terminal */
 	bool terminal;
+	bool typed_ahead; /* that terminal has more to be read */
 	bool handed_over; /* and that is not the thread that faulted */
 	int waits_on; /* the one accepted socket that the faulting thread waits on, or -1 */
 	uint64_t input_buffer, input_size; /* of the program's own, if it reads ahead */

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -71,8 +72,9 @@ static void retry(struct sandbox *sandbox, unsigned int index)
 static bool waits_for_descriptors(long number)
 {
 	static const long numbers[] = {
-		SYS_read,  SYS_readv,	 SYS_recvfrom,	     SYS_recvmsg,     SYS_POLL_MS,
-		SYS_ppoll, SYS_pselect6, SYS_SELECT_TIMEVAL, SYS_epoll_pwait, SYS_epoll_pwait2,
+		SYS_accept,	    SYS_accept4,     SYS_rt_sigtimedwait, SYS_read,  SYS_readv,
+		SYS_recvfrom,	    SYS_recvmsg,     SYS_POLL_MS,	  SYS_ppoll, SYS_pselect6,
+		SYS_SELECT_TIMEVAL, SYS_epoll_pwait, SYS_epoll_pwait2,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
@@ -226,25 +228,39 @@ static int find_helper(struct sandbox *sandbox)
 	return faulter->wait.kind == WAIT_SLEEP && expire(faulter, LONG_MAX) ? 0 : -1;
 }
 
+static void note_reader(struct sandbox *sandbox, unsigned int index)
+{
+	struct file *input = sandbox->strands.all[index].wait.input;
+	struct outcome *outcome = sandbox->outcome;
+	int pending = 0;
+
+	outcome->reads_input = true;
+	outcome->handed_over = index;
+	outcome->terminal = input->kind == DESCRIPTOR_TERMINAL;
+	if (outcome->terminal && input->origin)
+		ioctl(file_own(&sandbox->files, input), FIONREAD, &pending);
+	outcome->typed_ahead = pending > 0;
+}
+
+/* A thread that waits for another is idle only if some thread waits for the outside. */
 static void come_to_rest(struct sandbox *sandbox)
 {
 	struct strands *strands = &sandbox->strands;
-	struct outcome *outcome = sandbox->outcome;
 	enum wait_kind kind = strands->all->wait.kind;
+	bool awake = false;
 
-	if (kind == WAIT_LOCK || kind == WAIT_SLEEP) {
-		sandbox_end(sandbox, kind == WAIT_LOCK ? ENDING_BLOCKED : ENDING_TIMEOUT, 0);
-		return;
+	for (unsigned int i = 0; i < strands->count; i++) {
+		enum wait_kind other = strands->all[i].wait.kind;
+
+		awake |= other == WAIT_INPUT || other == WAIT_EVENT;
+		if (other == WAIT_INPUT && !sandbox->outcome->reads_input)
+			note_reader(sandbox, i);
 	}
-	outcome->waits_on = strands->all->wait.client - 1;
-	for (unsigned int i = 0; i < strands->count && !outcome->reads_input; i++) {
-		/* Only those that have run count: a reader that was held all along took no part. */
-		outcome->reads_input = strands->all[i].wait.kind == WAIT_INPUT;
-		outcome->terminal = outcome->reads_input &&
-				    strands->all[i].wait.input->kind == DESCRIPTOR_TERMINAL;
-		outcome->handed_over = outcome->reads_input && i;
-	}
-	sandbox_end(sandbox, ENDING_WAITS, 0);
+	sandbox->outcome->waits_on = strands->all->wait.client - 1;
+	if (kind == WAIT_SLEEP)
+		sandbox_end(sandbox, ENDING_TIMEOUT, 0);
+	else
+		sandbox_end(sandbox, awake && kind != WAIT_LOCK ? ENDING_WAITS : ENDING_BLOCKED, 0);
 }
 
 static void switch_to(struct sandbox *sandbox, unsigned int index)

@@ -62,7 +62,7 @@ static void finish(struct driver *driver)
 	struct outcome *outcome = sandbox->outcome, next = { 0 };
 
 	evidence_finish(sandbox);
-	if (driver->trials->max_steps || !outcome->reads_input)
+	if (driver->trials->max_steps || !outcome->reads_input || outcome->ending != ENDING_WAITS)
 		return;
 	sandbox->outcome = &next;
 	sandbox->idle_polls = 0;
@@ -75,7 +75,7 @@ static void finish(struct driver *driver)
 	evidence_finish(sandbox);
 	sandbox->outcome = outcome;
 	outcome->next_ending = next.ending;
-	outcome->next_shown = next.shown;
+	outcome->next_shown = next.shown.size ? next.shown : next.errors;
 }
 
 void trial_run(struct trials *trials, const struct patch *patch, unsigned int calls,
