@@ -2,6 +2,7 @@
 #include "binary/cursor.h"
 
 #include <dwarf.h>
+#include <endian.h>
 #include <string.h>
 
 void cursor_skip(struct cursor *cursor, uint64_t size)
@@ -28,12 +29,13 @@ struct cursor cursor_take(struct cursor *cursor, uint64_t size)
 
 uint64_t cursor_unsigned(struct cursor *cursor, size_t size)
 {
-	struct cursor bytes = cursor_take(cursor, size);
+	const unsigned char *bytes = cursor->at;
 	uint64_t value = 0;
 
-	for (size_t i = 0; i < bytes.left; i++)
-		value |= (uint64_t)bytes.at[i] << 8 * i;
-	return value;
+	cursor_skip(cursor, size);
+	if (!cursor->failed)
+		memcpy(&value, bytes, size);
+	return le64toh(value);
 }
 
 static uint64_t leb(struct cursor *cursor, unsigned int *bits)

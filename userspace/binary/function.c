@@ -5,6 +5,7 @@
 #include <dwarf.h>
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
 	MAX_ACTIONS = 64
@@ -68,10 +69,13 @@ static bool read_fde(const struct binary *binary, struct cursor *frames, struct 
 	return !fde.failed;
 }
 
+/* search_index() has checked that the table is all there. */
 static uint64_t index_word(const struct binary *binary, struct cursor table, size_t number)
 {
-	cursor_skip(&table, 4 * number);
-	return binary->frame_index + (int32_t)cursor_unsigned(&table, 4);
+	int32_t word;
+
+	memcpy(&word, table.at + sizeof(word) * number, sizeof(word));
+	return binary->frame_index + word;
 }
 
 /* The last FDE that starts at or below @address, by the sorted table of .eh_frame_hdr. */

@@ -16,7 +16,7 @@ enum {
 };
 
 /* A module's code is read from its file, which spares a system call for each page. */
-static bool decode(struct program *program, uint64_t address, struct insn *insn)
+bool code_decode(struct program *program, uint64_t address, struct insn *insn)
 {
 	const struct module *module = program_module(program, address);
 	const struct mapping *mapping;
@@ -41,7 +41,7 @@ const struct insn *code_at(struct program *program, uint64_t address)
 	uint64_t *slot = table_slot(&program->instructions, address);
 	struct insn insn, *kept;
 
-	if (!*slot && decode(program, address, &insn)) {
+	if (!*slot && code_decode(program, address, &insn)) {
 		kept = program_alloc(program, sizeof(*kept));
 		*kept = insn;
 		*slot = (uint64_t)kept;

@@ -5,6 +5,8 @@
 
 #include "process/program.h"
 
+/* For a pass that sees each instruction once. */
+bool code_decode(struct program *program, uint64_t address, struct insn *insn);
 /* NULL if there is none. It lives as long as @program. */
 const struct insn *code_at(struct program *program, uint64_t address);
 /* The call that returns to @address, or NULL. */

@@ -52,15 +52,16 @@ static unsigned int scan(struct program *program, uint64_t start, int depth)
 {
 	struct function function = { start, UINT64_MAX };
 	uint64_t calls[MAX_CALLS], furthest = start, target;
-	const struct insn *insn;
+	struct insn decoded;
+	const struct insn *insn = &decoded;
 	bool branched = false;
 	size_t count = 0;
 
 	bool described = program_function(program, start, &function);
 
 	for (uint64_t at = start, steps = 0; at < function.end; at = insn->next) {
-		insn = code_at(program, at);
-		if (!insn || insn->op == OP_RETURN || ++steps > MAX_STEPS)
+		if (!code_decode(program, at, &decoded) || insn->op == OP_RETURN ||
+		    ++steps > MAX_STEPS)
 			return EXIT_RETURNS;
 		if (insn->op < OP_CALL)
 			continue;

@@ -43,42 +43,32 @@ static void assume_kept(struct walk *walk)
 	}
 }
 
-static void find_labels(struct walk *walk)
+static void note_branch(struct walk *walk, const struct insn *insn)
 {
-	struct program *program = walk->scan->program;
 	const struct function *function = &walk->function;
-	const struct insn *insn;
 	struct function part;
 
-	for (uint64_t at = function->start; at < function->end; at = insn->next) {
-		insn = *walk->scan->budget ? code_at(program, at) : NULL;
-		if (!insn) {
-			walk->function.end = at;
-			return;
-		}
-		--*walk->scan->budget;
-		if ((insn->op != OP_BRANCH && insn->op != OP_JUMP) ||
-		    insn->to.kind != OPERAND_CONSTANT)
-			continue;
+	if (insn->to.kind != OPERAND_CONSTANT)
+		return;
+	if (insn->to.value - function->start < function->end - function->start)
 		*table_slot(&walk->labels, insn->to.value) = 1;
-		if (insn->op == OP_BRANCH && walk->part_count < MAX_PARTS &&
-		    insn->to.value - function->start >= function->end - function->start &&
-		    program_function(program, insn->to.value, &part) &&
-		    (!walk->part_count || walk->parts[0] != part.start))
-			walk->parts[walk->part_count++] = part.start;
-	}
+	else if (insn->op == OP_BRANCH && walk->part_count < MAX_PARTS &&
+		 program_function(walk->scan->program, insn->to.value, &part) &&
+		 (!walk->part_count || walk->parts[0] != part.start))
+		walk->parts[walk->part_count++] = part.start;
 }
 
 /* What follows a call that does not return is padding, or is reached by a branch. */
 static bool may_be_final(struct walk *walk, const struct insn *call)
 {
-	const struct insn *next = code_at(walk->scan->program, call->next);
+	struct insn next;
 
 	for (int i = 0; i < ARCH_ARGUMENTS; i++)
 		if (walk->site.args[i].kind == VALUE_CONSTANT && walk->site.args[i].number >> 16)
 			return true;
-	return !next || next->op == OP_NOP || call->next >= walk->function.end ||
-	       !walk->labels.count || table_get(&walk->labels, call->next);
+	return call->next >= walk->function.end || !walk->labels.count ||
+	       table_get(&walk->labels, call->next) ||
+	       !code_decode(walk->scan->program, call->next, &next) || next.op == OP_NOP;
 }
 
 static void visit_call(struct walk *walk, const struct insn *call, bool cold)
@@ -125,21 +115,25 @@ static void visit_other(struct walk *walk, const struct insn *insn)
 static void walk_part(struct walk *walk, bool cold)
 {
 	struct program *program = walk->scan->program;
-	const struct insn *insn;
+	unsigned int *budget = walk->scan->budget;
+	struct insn insn;
 
-	find_labels(walk);
-	for (uint64_t at = walk->function.start; at < walk->function.end; at = insn->next) {
-		insn = code_at(program, at);
+	for (uint64_t at = walk->function.start;
+	     at < walk->function.end && *budget && code_decode(program, at, &insn);
+	     at = insn.next, --*budget) {
 		assume_kept(walk);
-		if (insn->op == OP_CALL ||
-		    (insn->op == OP_JUMP && code_is_tail_call(program, insn)))
-			visit_call(walk, insn, cold);
-		else if (insn->op == OP_BRANCH)
-			walk->site = (struct site){ 0 };
-		else if (insn->op > OP_CALL)
-			start_block(walk);
-		else
-			visit_other(walk, insn);
+		if (insn.op == OP_CALL ||
+		    (insn.op == OP_JUMP && code_is_tail_call(program, &insn))) {
+			visit_call(walk, &insn, cold);
+		} else if (insn.op < OP_CALL) {
+			visit_other(walk, &insn);
+		} else {
+			note_branch(walk, &insn);
+			if (insn.op == OP_BRANCH)
+				walk->site = (struct site){ 0 };
+			else
+				start_block(walk);
+		}
 	}
 	table_deinit(&walk->labels);
 }

@@ -6,7 +6,7 @@
 #include "code/state.h"
 
 struct site {
-	const struct insn *insn;
+	const struct insn *insn; /* it lasts no longer than the site */
 	uint64_t target; /* 0 if it is computed */
 	struct value args[ARCH_ARGUMENTS];
 	unsigned int written; /* a mask: the arguments that were set since the last call */

@@ -69,6 +69,7 @@ int context_init(struct context *context, struct incident *incident)
 	context->message[0] = '\0';
 	context->holdings = (struct holdings){ 0 };
 	context->leads = NULL;
+	context->scanned = (struct table){ 0 };
 	context->siblings = NULL;
 	context->sibling_count = -1;
 	descriptors_init(&context->descriptors, incident);
@@ -86,6 +87,7 @@ int context_init(struct context *context, struct incident *incident)
 void context_deinit(struct context *context)
 {
 	free(context->siblings);
+	table_deinit(&context->scanned);
 	descriptors_deinit(&context->descriptors);
 	program_deinit(&context->program);
 }

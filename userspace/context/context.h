@@ -30,6 +30,7 @@ struct context {
 
 	struct holdings holdings;
 	struct lead_scan *leads; /* what the strategies have found in the code */
+	struct table scanned; /* and the functions that they have looked at */
 	struct thread *siblings; /* once context_siblings() has been called */
 	int sibling_count;
 };

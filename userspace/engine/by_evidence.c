@@ -93,7 +93,7 @@ static void try_raisers(struct search *search, strategy_fn *strategy, enum raise
 	unsigned int tries = 0;
 
 	if (!(search->settings->strategies & (BIT(STRATEGY_SBET) | BIT(STRATEGY_FTET))) ||
-	    is_over(search))
+	    is_over(search) || (kind != RAISERS_THAT_QUIT && !search->can_raise))
 		return;
 	strategy(search->context, &list);
 	for (unsigned int i = 0; i < list.count && tries < MAX_RAISERS && !is_over(search); i++) {
@@ -111,12 +111,21 @@ static void try_raisers(struct search *search, strategy_fn *strategy, enum raise
 
 static void try_near_errors(struct search *search)
 {
+	search->can_raise = strategy_can_raise(search->context);
 	try_raisers(search, strategy_near_raisers, RAISERS_WITH_MESSAGE);
 }
 
+/* A server's client does as well with a hang-up, so there the wider scan can wait. */
 static void try_far_errors(struct search *search)
 {
-	try_raisers(search, strategy_far_raisers, RAISERS_WITH_MESSAGE);
+	if (!search->scene.serves)
+		try_raisers(search, strategy_far_raisers, RAISERS_WITH_MESSAGE);
+}
+
+static void try_far_errors_late(struct search *search)
+{
+	if (search->scene.serves && !search->best)
+		try_raisers(search, strategy_far_raisers, RAISERS_WITH_MESSAGE);
 }
 
 /* Those whose message did not come out were left for the survey to decide. */
@@ -140,7 +149,7 @@ static void judge_unheard(struct search *search)
 static void try_silent_raisers(struct search *search)
 {
 	try_raisers(search, strategy_near_raisers, RAISERS_WITHOUT);
-	if (!search->best)
+	if (!search->best && !search->scene.serves)
 		try_raisers(search, strategy_far_raisers, RAISERS_WITHOUT);
 }
 
@@ -300,8 +309,8 @@ static void try_returns(struct search *search)
 }
 
 static void (*const stages[])(struct search *) = {
-	try_profiles,	    try_near_errors, try_far_errors, judge_unheard,
-	try_silent_raisers, try_returns,     try_jumps,	     try_quitters,
+	try_profiles, try_near_errors,	   try_far_errors, judge_unheard, try_silent_raisers,
+	try_returns,  try_far_errors_late, try_jumps,	   try_quitters,
 };
 
 static void describe_scene(struct search *search)

@@ -11,6 +11,7 @@ struct search {
 	const struct engine_settings *settings;
 	struct trials trials;
 	struct scene scene;
+	bool can_raise;
 	struct candidates tried;
 	struct candidate *best; /* the choice so far, or NULL */
 };

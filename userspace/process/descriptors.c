@@ -16,6 +16,8 @@
 
 enum {
 	MAX_OPEN = 64,
+	/* Listeners, pipes and data files are opened before the thousands of clients come. */
+	MAX_SURVEYED = 256,
 	FIRST_EPHEMERAL_PORT = 32768, /* by default; connect() picks from there on */
 	MEMORY_MAJOR = 1, /* /dev/null, /dev/zero, /dev/urandom */
 };
@@ -134,7 +136,8 @@ static struct descriptor *describe(struct descriptors *all, int number)
 	struct descriptor found = { .number = number, .own = -1 };
 	struct descriptor *descriptor = (struct descriptor *)table_get(&all->known, number);
 
-	if (descriptor || number < 0 || descriptor_own(all, &found) < 0)
+	if (descriptor || number < 0 || (all->limit && number >= all->limit) ||
+	    descriptor_own(all, &found) < 0)
 		return descriptor;
 	fstat(found.own, &found.stat);
 	found.flags = fcntl(found.own, F_GETFL);
@@ -146,19 +149,18 @@ static struct descriptor *describe(struct descriptors *all, int number)
 
 static void list(struct descriptors *all)
 {
-	if (all->count < 0)
-		all->count = all->incident->ops->descriptors(all->incident, &all->numbers);
+	if (all->count >= 0)
+		return;
+	all->count = all->incident->ops->descriptors(all->incident, &all->numbers);
+	for (int i = 0; i < all->count; i++)
+		if (all->numbers[i] >= all->limit)
+			all->limit = all->numbers[i] + 1;
 }
 
 int descriptors_limit(struct descriptors *all)
 {
-	int limit = 0;
-
 	list(all);
-	for (int i = 0; i < all->count; i++)
-		if (all->numbers[i] >= limit)
-			limit = all->numbers[i] + 1;
-	return limit;
+	return all->limit;
 }
 
 static struct descriptor *describe_next(struct descriptors *all, int *cursor)
@@ -178,7 +180,8 @@ static struct descriptor *settle(struct descriptors *all, struct descriptor *des
 
 	if (!descriptor || descriptor->kind != DESCRIPTOR_PEER || !descriptor->port)
 		return descriptor;
-	for (int i = 0; descriptor->kind == DESCRIPTOR_PEER && (other = describe_next(all, &i));)
+	for (int i = 0; descriptor->kind == DESCRIPTOR_PEER && i < MAX_SURVEYED &&
+			(other = describe_next(all, &i));)
 		if (other->kind == DESCRIPTOR_LISTENER && other->port == descriptor->port)
 			descriptor->kind = DESCRIPTOR_ACCEPTED;
 	descriptor->port = 0;
@@ -199,7 +202,7 @@ bool descriptors_serve(struct descriptors *all)
 {
 	const struct descriptor *each;
 
-	for (int i = 0; (each = describe_next(all, &i));)
+	for (int i = 0; i < MAX_SURVEYED && (each = describe_next(all, &i));)
 		if (each->number > STDERR_FILENO &&
 		    (each->kind == DESCRIPTOR_LISTENER || each->kind == DESCRIPTOR_ACCEPTED))
 			return true;
@@ -210,11 +213,11 @@ bool descriptors_persist(struct descriptors *all)
 {
 	const struct descriptor *each;
 
-	for (int i = 0; (each = describe_next(all, &i));)
+	for (int i = 0; i < MAX_SURVEYED && (each = describe_next(all, &i));)
 		if (each->number > STDERR_FILENO && each->kind == DESCRIPTOR_FILE && !each->log &&
 		    (each->flags & O_ACCMODE) != O_RDONLY && each->stat.st_nlink)
 			return true;
-	return false;
+	return all->count > MAX_SURVEYED;
 }
 
 /* socketpair() makes its two inodes one after the other, and nothing else tells a socket's peer. */
@@ -237,7 +240,7 @@ struct descriptor *descriptors_other_end(struct descriptors *all, const struct d
 	for (int number = end->number - 1; number <= end->number + 1; number += 2)
 		if ((each = describe(all, number)) && is_other_end(each, end))
 			return each;
-	for (int i = 0; (each = describe_next(all, &i));)
+	for (int i = 0; i < MAX_SURVEYED && (each = describe_next(all, &i));)
 		if (is_other_end(each, end))
 			return each;
 	return NULL;

@@ -47,7 +47,7 @@ struct descriptor {
 struct descriptors {
 	struct incident *incident;
 	struct table known;
-	int *numbers, count; /* once they have been listed */
+	int *numbers, count, limit; /* once they have been listed */
 	unsigned int open_count;
 };
 
@@ -65,7 +65,7 @@ int descriptor_own(struct descriptors *all, struct descriptor *descriptor);
 
 /* Whether the task has clients, or waits for some. */
 bool descriptors_serve(struct descriptors *all);
-/* Whether it has a file open for writing that is no log and no standard stream. */
+/* Whether it has a file open for writing that is no log and no standard stream, or may have. */
 bool descriptors_persist(struct descriptors *all);
 /* The other end of a pipe or a pair, if the task has that too; or NULL. */
 struct descriptor *descriptors_other_end(struct descriptors *all, const struct descriptor *end);

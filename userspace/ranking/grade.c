@@ -461,7 +461,7 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 			return reported(
 				"the callee's own failure value makes the program complain");
 	}
-	if (!fate->unused && !fate->gives_up && !at_root)
+	if (!fate->unused && !fate->gives_up && !at_root && !is_error_code(candidate))
 		return guessed("the value would be made up");
 	if (!converses(outcome, scene))
 		return guessed("the work would be missing without a word");

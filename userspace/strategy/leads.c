@@ -2,12 +2,13 @@
 #include "strategy/leads.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "code/code.h"
 #include "code/sites.h"
 
 enum {
-	MAX_FUNCTIONS = 32,
+	MAX_WEIGHT = 62,
 	MAX_CALLEES = 400,
 	/* In instructions. */
 	NEAR_BUDGET = 24000,
@@ -15,6 +16,8 @@ enum {
 	MIN_SENTENCE = 8,
 	MAX_MENTIONS = 3, /* of one reporter in one function */
 };
+
+#define CALLED (1UL << 63)
 
 static const char *const allocators[] = { "__cxa_allocate_exception", NULL };
 static const char *const throwers[] = { "__cxa_throw", NULL };
@@ -27,7 +30,7 @@ struct callee {
 struct lead_scan {
 	struct leads leads;
 	struct context *context;
-	struct table scanned, called;
+	unsigned int budget;
 	struct callee callees[MAX_CALLEES];
 	unsigned int callee_count;
 	bool far;
@@ -84,7 +87,8 @@ static void mention(struct lead_scan *scan, const struct lead *lead, const struc
 			   leads->mentions[i].function == scan->function;
 	if ((lead || scan->function) && earlier < MAX_MENTIONS && leads->mention_count < LEADS_MAX)
 		leads->mentions[leads->mention_count++] =
-			(struct mention){ lead, site->insn, scan->function };
+			(struct mention){ lead, site->insn->op == OP_CALL ? site->insn->next : 0,
+					  scan->function };
 }
 
 static size_t text_length(struct lead_scan *scan, struct value value)
@@ -181,7 +185,7 @@ static void note_callee(struct lead_scan *scan, const struct site *site)
 	struct value first = site->args[0];
 
 	if (!scan->far && scan->callee_count < MAX_CALLEES &&
-	    !(*table_slot(&scan->called, site->target))++)
+	    !(*table_slot(&scan->context->scanned, site->target | CALLED))++)
 		scan->callees[scan->callee_count++] =
 			(struct callee){ site->target,
 					 first.kind == VALUE_LIVE ? first : (struct value){ 0 } };
@@ -219,7 +223,7 @@ static void scan_function(struct lead_scan *scan, uint64_t address, const uint64
 		&scan->context->program,
 		live,
 		scan->first_argument,
-		&scan->scanned,
+		&scan->context->scanned,
 		budget,
 		found,
 		scan,
@@ -229,23 +233,24 @@ static void scan_function(struct lead_scan *scan, uint64_t address, const uint64
 	sites_scan(&sites, address);
 }
 
-static void scan_frames(struct lead_scan *scan)
+const struct leads *leads_of_frame(struct context *context, unsigned int index)
 {
-	struct context *context = scan->context;
-	unsigned int budget = NEAR_BUDGET;
+	const struct frame *frame = context_frame(context, index);
+	struct lead_scan *scan = context->leads;
 
-	for (unsigned int i = context->first;
-	     i < context->stack.count && scan->scanned.count < 2 * MAX_FUNCTIONS; i++) {
-		const struct frame *frame = context_frame(context, i);
-
-		scan->frame = i;
-		scan->function = frame_function(&context->program, frame) ?: frame_pc(frame);
-		scan->weight = 1 + 2 * MAX_FUNCTIONS - scan->scanned.count;
-		if (!context_in_runtime(context, i) &&
-		    program_module(&context->program, frame_site(frame)))
-			scan_function(scan, frame_pc(frame) - !frame->interrupted, frame->regs,
-				      &budget);
+	if (!scan) {
+		scan = context->leads = program_alloc(&context->program, sizeof(*scan));
+		scan->context = context;
+		scan->budget = NEAR_BUDGET;
 	}
+	if (scan->far || context_in_runtime(context, index) ||
+	    !program_module(&context->program, frame_site(frame)))
+		return &scan->leads;
+	scan->frame = index;
+	scan->function = frame_function(&context->program, frame) ?: frame_pc(frame);
+	scan->weight = 2 + MAX_WEIGHT - MIN(index - context->first, MAX_WEIGHT);
+	scan_function(scan, scan->function, frame->regs, &scan->budget);
+	return &scan->leads;
 }
 
 static void scan_callees(struct lead_scan *scan)
@@ -263,22 +268,13 @@ static void scan_callees(struct lead_scan *scan)
 
 const struct leads *leads_of(struct context *context, bool far)
 {
-	struct lead_scan *scan = context->leads;
+	const struct leads *leads = leads_of_frame(context, context->first);
 
-	if (!scan) {
-		scan = context->leads = program_alloc(&context->program, sizeof(*scan));
-		scan->context = context;
-		scan_frames(scan);
-	}
-	if (far && !scan->far) {
-		for (unsigned int i = context->first; i < context->stack.count; i++)
-			*table_slot(&scan->scanned, frame_function(&context->program,
-								   context_frame(context, i))) = 1;
-		scan_callees(scan);
-	}
-	table_deinit(&scan->scanned);
-	table_deinit(&scan->called);
-	return &scan->leads;
+	for (unsigned int i = context->first; i < context->stack.count; i++)
+		leads_of_frame(context, i);
+	if (far && !context->leads->far)
+		scan_callees(context->leads);
+	return leads;
 }
 
 struct candidate lead_candidate(const struct lead *lead, enum strategy strategy, enum way way)

@@ -29,7 +29,7 @@ struct lead {
 /* One site of a reporter. */
 struct mention {
 	const struct lead *lead; /* NULL if its arguments are not known */
-	const struct insn *call;
+	uint64_t after; /* where its caller goes on, or 0 after a tail call */
 	uint64_t function; /* of a frame, that it is in or is a cold part of; or 0 */
 };
 
@@ -39,10 +39,11 @@ struct leads {
 	unsigned int count, mention_count;
 };
 
-/*
- * Those in the functions on the stack, and with @far those in the functions that they call too.
- * Each scan is made once for a context.
- */
+/* Each adds to the one list that a context has, and scans no function twice. */
+
+/* Those in a frame's function. */
+const struct leads *leads_of_frame(struct context *context, unsigned int frame);
+/* Those in the functions on the stack, and with @far those in the functions that they call too. */
 const struct leads *leads_of(struct context *context, bool far);
 /* A candidate that makes the lead's calls. */
 struct candidate lead_candidate(const struct lead *lead, enum strategy strategy, enum way way);

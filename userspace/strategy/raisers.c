@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "binary/symbols.h"
 #include "code/exits.h"
 #include "strategy/leads.h"
 #include "strategy/strategy.h"
@@ -120,6 +121,29 @@ static void add_standard_throws(struct context *context, struct candidates *list
 		if (candidate.subject)
 			candidates_add(list, context, &candidate);
 	}
+}
+
+/* A program that links with neither longjmp() nor __cxa_throw() has no way to raise. */
+bool strategy_can_raise(struct context *context)
+{
+	static const char *const means[] = { "__longjmp_chk", "longjmp", "siglongjmp", "_longjmp",
+					     "__gxx_personality_v0" };
+	const struct module *last = NULL;
+
+	for (unsigned int i = context->first; i < context->stack.count; i++) {
+		const struct module *module =
+			program_module(&context->program, frame_site(context_frame(context, i)));
+
+		if (!module || module == last || module->role != MODULE_PROGRAM)
+			continue;
+		if (!module->binary->dynsym.data || module_symbol(module, "__cxa_throw"))
+			return true;
+		for (size_t j = 0; j < ARRAY_SIZE(means); j++)
+			if (symbol_is_needed(module->binary, means[j]))
+				return true;
+		last = module;
+	}
+	return false;
 }
 
 void strategy_near_raisers(struct context *context, struct candidates *list)

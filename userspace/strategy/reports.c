@@ -21,11 +21,11 @@ enum {
 static bool gives_up_after(struct context *context, const struct mention *mention,
 			   struct flow *flow)
 {
-	if (mention->call->op == OP_JUMP) {
+	if (!mention->after) {
 		*flow = (struct flow){ .returns = true, .passed = true };
 		return true;
 	}
-	*flow = flow_after(&context->program, mention->call->next, -1, constant(MARKER));
+	*flow = flow_after(&context->program, mention->after, -1, constant(MARKER));
 	return !flow->loops && flow->returns && flow->reach <= MAX_ERROR_PATH;
 }
 
@@ -74,7 +74,7 @@ void strategy_reporters(struct context *context, struct candidates *list)
 
 void strategy_forwards(struct context *context, unsigned int frame, struct candidates *list)
 {
-	const struct leads *leads = leads_of(context, false);
+	const struct leads *leads = leads_of_frame(context, frame - 1);
 	struct flow flow;
 
 	for (unsigned int i = 0; i < leads->mention_count && list->count < MAX_FORWARDS; i++) {
@@ -92,7 +92,7 @@ void strategy_forwards(struct context *context, unsigned int frame, struct candi
 
 struct results strategy_announced(struct context *context, unsigned int frame)
 {
-	const struct leads *leads = leads_of(context, false);
+	const struct leads *leads = leads_of_frame(context, frame - 1);
 	struct results announced = { .count = 0 };
 	struct flow flow;
 

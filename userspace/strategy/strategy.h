@@ -31,6 +31,7 @@ void strategy_forwards(struct context *context, unsigned int frame, struct candi
 /* The constants that @frame's callee returns straight after it has reported something. */
 struct results strategy_announced(struct context *context, unsigned int frame);
 
+bool strategy_can_raise(struct context *context);
 /* The frame from which a raiser must seem to be called, for a C++ throw to get through. */
 unsigned int strategy_raise_frame(struct context *context);
 /* Why a profile forbids any recovery here, or NULL. */

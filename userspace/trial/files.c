@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-	CLOSED = 1
+	CLOSED = 1,
+	MAX_REUSE = 256,
 };
 
 void files_deinit(struct files *files)
@@ -57,20 +58,17 @@ struct file *files_get(struct files *files, int fd)
 void files_set(struct files *files, int fd, struct file *file)
 {
 	*table_slot(&files->by_number, fd) = file ? (uint64_t)file : CLOSED;
+	files->limit = MAX(files->limit, fd + 1);
 }
 
 /* Only a number that the trial itself has freed is sure to be the lowest that a program expects. */
 int files_install(struct files *files, struct file *file, int lowest)
 {
-	int fd = MAX(lowest, 0);
+	int fd = MAX(lowest, 0), last = fd + MAX_REUSE;
 
-	files->limit = files->limit ?: descriptors_limit(&files->context->descriptors);
-	for (;; fd++) {
-		uint64_t there = table_get(&files->by_number, fd);
-
-		if (there == CLOSED || (!there && fd >= files->limit))
-			break;
-	}
+	files->limit = MAX(files->limit, descriptors_limit(&files->context->descriptors));
+	while (fd < files->limit && table_get(&files->by_number, fd) != CLOSED)
+		fd = fd == last ? files->limit : fd + 1;
 	files_set(files, fd, file);
 	return fd;
 }

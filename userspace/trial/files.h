@@ -42,7 +42,7 @@ struct files {
 	struct context *context;
 	struct table by_number, by_origin;
 	struct file *opened;
-	int limit; /* once known: no descriptor has this number or a higher one */
+	int limit; /* the trial has used no number from this one on */
 	uint64_t changes; /* how often something has become readable */
 };
 
