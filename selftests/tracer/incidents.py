@@ -57,6 +57,11 @@ class Notices(Case):
         self.assertEqual(len(self.crash("reporter\nwild\n")), 2)
         self.assertEqual(len(self.crash("wild\n", program=["timeout", "99", *victim("raises")])), 2)
 
+    def test_a_child_that_discards_its_errors_dies_in_silence(self):
+        child = ["sh", "-c", '("$0" 2>/dev/null; true) 2>/dev/null', *victim("raises")]
+        what, how = self.crash("null\nwild\n", program=child)
+        self.assertIn("reprieve: recovered", how)
+
     def test_lines_start_at_the_margin_of_a_raw_terminal(self):
         terminal, line = pty.openpty()
         self.addCleanup(os.close, terminal)

@@ -10,6 +10,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "backend/ptrace/proc.h"
 #include "record/field.h"
 #include "record/record.h"
 #include "record/text.h"
@@ -117,23 +118,30 @@ static void say_json(struct draft *draft, json_object *record, bool verbose)
 	json_object_put(line);
 }
 
-void notice_incident(const struct notices *notices, int fd, json_object *record, bool handled)
+static bool is_told(const struct notices *notices, const struct notice *notice,
+		    const json_object *record)
+{
+	return record && (!notice->hushed || notices->verbose ||
+			  !field_is(record, "verdict", verdict_names[VERDICT_DECLINE]));
+}
+
+void notice_end(const struct notices *notices, const struct notice *notice, json_object *record)
 {
 	struct draft draft;
 
-	if (fd < 0)
+	if (notice->fd < 0)
 		return;
-	if (record && draft_begin(&draft, fd)) {
+	if (is_told(notices, notice, record) && draft_begin(&draft, notice->fd)) {
 		if (notices->json)
 			say_json(&draft, record, notices->verbose);
 		else
-			say_incident(&draft, record, handled);
+			say_incident(&draft, record, notice->handled);
 		if (notices->verbose && !notices->json)
 			say_details(&draft, record);
 		draft_send(&draft);
 	}
-	if (fd != STDERR_FILENO)
-		close(fd);
+	if (notice->fd != STDERR_FILENO)
+		close(notice->fd);
 }
 
 void notice_unprotected(const struct notices *notices, pid_t pid, const char *name, const char *why)
@@ -168,7 +176,7 @@ void notice_withdraw(struct notices *notices)
 	notices->withdrawn = true;
 }
 
-int notice_open(const struct notices *notices, struct incident *in)
+static int stream_for(const struct notices *notices, struct incident *in)
 {
 	struct stat stream;
 	int fd;
@@ -184,4 +192,18 @@ int notice_open(const struct notices *notices, struct incident *in)
 		return fd;
 	close(fd);
 	return -1;
+}
+
+static bool discards_errors(pid_t pid)
+{
+	char target[sizeof("/dev/null") + 1] = "";
+
+	return readlink(PROC(pid, "fd/2"), target, sizeof(target) - 1) > 0 &&
+	       !strcmp(target, "/dev/null");
+}
+
+struct notice notice_begin(const struct notices *notices, struct incident *in, pid_t pid)
+{
+	return (struct notice){ stream_for(notices, in), in->handled,
+				!in->main_process && discards_errors(pid) };
 }

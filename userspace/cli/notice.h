@@ -20,11 +20,18 @@ struct notices {
  */
 void notice_withdraw(struct notices *notices);
 
-/* Where the notice about @in is to go, or -1. Ask while the task is frozen. */
-int notice_open(const struct notices *notices, struct incident *in);
+/* One incident's notice, between its two steps. */
+struct notice {
+	int fd; /* or -1 for none */
+	bool handled; /* the program has a handler for the signal */
+	bool hushed; /* a descendant that sends its errors to /dev/null, as a death test does */
+};
 
-/* Writes the notice of @record, unless that is NULL, to @fd from notice_open(), and closes that. */
-void notice_incident(const struct notices *notices, int fd, json_object *record, bool handled);
+/* Call it while the task is frozen. @pid is as we see it. */
+struct notice notice_begin(const struct notices *notices, struct incident *in, pid_t pid);
+
+/* Tells of @record, unless that is NULL. */
+void notice_end(const struct notices *notices, const struct notice *notice, json_object *record);
 
 /* @why continues a sentence that starts with the program's name. */
 void notice_unprotected(const struct notices *notices, pid_t pid, const char *name,

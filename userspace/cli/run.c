@@ -125,10 +125,9 @@ static enum verdict decide(void *data, struct incident *in, pid_t pid)
 {
 	static struct report report;
 	struct run *run = data;
-	int stream = notice_open(&run->notices, in);
+	struct notice notice = notice_begin(&run->notices, in, pid);
 
-	notice_incident(&run->notices, stream, steward_run(run->steward, in, pid, &report),
-			in->handled);
+	notice_end(&run->notices, &notice, steward_run(run->steward, in, pid, &report));
 	return report.verdict;
 }
 
