@@ -3,6 +3,7 @@
 """A command that does not crash cannot tell that it is under `reprieve run`."""
 import os
 import pty
+import random
 import resource
 import select
 import signal
@@ -271,6 +272,63 @@ class Interruptions(Case):
             session = self.pester(f"signal.signal(10, lambda *_: 0); report(epoll, {ms})",
                                   signal.SIGUSR1, -1)
             self.assertRegex(session.line(), "^-1 4 ")
+
+
+class LongWrites(Case):
+    DATA = random.Random(1).randbytes(1 << 20)
+
+    def write_through(self, script, disturb, pipe=True):
+        """Returns what the one write gave, having read its bytes a piece at a time."""
+        ends = os.pipe() if pipe else [end.detach() for end in socket.socketpair()]
+        (self.folder / "data").write_bytes(self.DATA)
+        session = self.start(run(python(f"""
+            data = open("data", "rb").read()
+            def write():
+                say(libc.{'write' if pipe else 'send'}({ends[1]}, data, len(data), 0))
+                os.close({ends[1]})
+            {script}
+        """)), pass_fds=ends[1:])
+        os.close(ends[1])
+        with open(ends[0], "rb", 0) as reader:
+            received = reader.read(1)
+            for turn in range(20):
+                disturb(session, turn)
+                received += reader.read(20000)
+            received += reader.read()
+        count = int(next(line for line in iter(session.line, "") if line.isdigit()))
+        self.assertEqual(received, self.DATA[:count])
+        return count
+
+    def signal(self, signo):
+        def send(session, turn):
+            os.kill(session.pid, signo if turn == 10 else signal.SIGWINCH)
+            time.sleep(0.002)
+        return send
+
+    def test_ignored_signals_do_not_cut_it_short(self):
+        for pipe in True, False:
+            self.assertEqual(self.write_through("write()", self.signal(signal.SIGCHLD), pipe),
+                             len(self.DATA))
+
+    def test_a_handled_signal_still_does(self):
+        self.assertLess(self.write_through("signal.signal(10, lambda *_: 0); write()",
+                                           self.signal(signal.SIGUSR1)), len(self.DATA))
+
+    def test_being_held_does_not(self):
+        def crash(session, turn):
+            if turn in (0, 5):
+                self.assertEqual(session.ask(), "caught", session.errors)
+
+        script = "threading.Thread(target=write).start(); os.read(0, 1); crash(); crash()"
+        self.assertEqual(self.write_through(script, crash), len(self.DATA))
+
+    def test_the_count_is_true_after_a_detach(self):
+        def detach(session, turn):
+            os.kill(session.pid, signal.SIGWINCH)
+            if turn == 10:
+                subprocess.run([REPRIEVE, "detach", str(session.pid)], check=True)
+
+        self.assertGreater(self.write_through("write()", detach), 0)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "backend/ptrace/proc.h"
+#include "backend/ptrace/remainder.h"
 #include "backend/ptrace/stop.h"
 #include "backend/ptrace/task.h"
 #include "engine/terms.h"
@@ -161,17 +162,20 @@ void restart_arrange(pid_t tid, struct user_regs_struct *regs)
 void restart_go_on(pid_t tid, int signo)
 {
 	const struct task *task = task_find(tid);
+	bool follow = task && (task->restarted_until_ns || task->in_remainder);
 
-	ptrace(task && task->restarted_until_ns ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0,
-	       (long)signo);
+	ptrace(follow ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0, (long)signo);
 }
 
 void restart_continue(pid_t tid, int signo)
 {
 	struct user_regs_struct regs;
 
-	if (!tracee_get_regs(tid, &regs))
+	if (!tracee_get_regs(tid, &regs)) {
+		remainder_undo(tid, &regs);
 		restart_arrange(tid, &regs);
+		remainder_arrange(tid, &regs, signo);
+	}
 	restart_go_on(tid, signo);
 }
 
@@ -184,8 +188,10 @@ void restart_follow(pid_t tid)
 	if (task && ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof(info), &info) > 0) {
 		bool entering = info.op == PTRACE_SYSCALL_INFO_ENTRY;
 
+		if (task->in_remainder && !entering)
+			remainder_finish(task, info.exit.rval);
 		/* A call with another stack pointer is a signal handler's. */
-		goes_on = info.stack_pointer == task->restarted_sp &&
+		goes_on = task->restarted_until_ns && info.stack_pointer == task->restarted_sp &&
 			  (entering || info.exit.rval == -EINTR);
 		/*
 		 * A call can only be restarted from a stop within signal delivery. This stop has

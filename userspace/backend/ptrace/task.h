@@ -6,12 +6,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
+#include <sys/user.h>
 
 struct task {
 	pid_t tid;
 
 	/* Of a thread: a call with a timeout that was restarted, and when that is surely over. */
 	uint64_t restarted_sp, restarted_until_ns;
+	/* See remainder.h. */
+	bool in_remainder;
+	struct user_regs_struct after_short_write;
 
 	/* Its process's handler has repaired a fault. Threads copy this from their leader. */
 	bool trusted;

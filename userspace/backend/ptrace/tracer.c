@@ -8,6 +8,7 @@
 
 #include "backend/ptrace/exec.h"
 #include "backend/ptrace/frozen.h"
+#include "backend/ptrace/remainder.h"
 #include "backend/ptrace/restart.h"
 #include "backend/ptrace/stop.h"
 #include "backend/ptrace/task.h"
@@ -179,13 +180,18 @@ static void note_birth(struct tracer *tracer, pid_t tid, const struct user_regs_
 
 static void on_trap(struct tracer *tracer, pid_t tid, int stop)
 {
+	bool leaves = tid == leaving;
 	struct user_regs_struct regs;
 
 	if (!tracee_get_regs(tid, &regs)) {
 		note_birth(tracer, tid, &regs);
+		remainder_undo(tid, &regs);
 		restart_arrange(tid, &regs);
+		/* Nobody would add up the counts of a thread that we let go. */
+		if (!leaves)
+			remainder_arrange(tid, &regs, 0);
 	}
-	if (tid == leaving) {
+	if (leaves) {
 		ptrace(PTRACE_DETACH, tid, 0, 0);
 		on_gone(tracer, tid);
 	} else if (stop == PLAIN_STOP) {
