@@ -12,7 +12,7 @@ import termios
 
 import tap
 from backend import Protected
-from session import REPRIEVE, python, victim
+from session import PATIENCE, REPRIEVE, python, victim
 
 
 class Victim(Protected):
@@ -148,6 +148,17 @@ class Declines(Victim):
         os.kill(session.pid, signal.SIGABRT)
         self.assertIsNone(session.prompt())
         self.assertEqual(session.finish(), -signal.SIGABRT)
+
+    def test_a_signal_from_another_thread(self):
+        for send in "os.kill(os.getpid(), 6)", "signal.pthread_kill(main, 6)":
+            session = self.protect(python(f"""
+                main = threading.get_ident()
+                threading.Thread(target=lambda: {send}).start()
+                while True:
+                    try: input()
+                    except Exception: pass
+            """), {"faults": "default,wild,abort"})
+            self.assertEqual(session.process.wait(PATIENCE), -signal.SIGABRT, session.errors)
 
     def test_a_vfork_child(self):
         self.assertEqual(self.working("raises").tell("vfork"), str(signal.SIGSEGV.value))

@@ -153,16 +153,6 @@ static bool has_own_filter(const struct proc_status *status)
 	       (proc_status(getpid(), &ours) || status->seccomp_filters > ours.seccomp_filters);
 }
 
-/* kill() leaves the kernel to pick a thread, and that may not be the one that failed. */
-static bool is_bystander(const struct frozen *frozen)
-{
-	struct system_call call;
-
-	arch.syscall_get(&frozen->task.regs, &call);
-	return frozen->incident.code == SI_USER && frozen->status.threads > 1 &&
-	       call.number != SYS_kill;
-}
-
 /* Returns why the incident cannot be recovered, or NULL. */
 static const char *take_hold(struct frozen *frozen)
 {
@@ -180,8 +170,6 @@ static const char *take_hold(struct frozen *frozen)
 		return "its memory is closed to reprieve: it changed user, or made itself undumpable";
 	if (has_own_filter(&frozen->status))
 		return "it has a seccomp filter of its own, which may forbid a clone";
-	if (is_bystander(frozen))
-		return "another of its threads sent the signal";
 	task->instruction = inject_find_instruction(task->tid);
 	return task->instruction ? NULL : "it has no vDSO to make a clone from";
 }
