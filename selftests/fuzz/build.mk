@@ -3,7 +3,7 @@
 # with a sanitized copy of the core archive and with whatever else $(B)/fuzz/NAME is said to need,
 # as objects under $(B)/fuzz/. It starts from the files in selftests/fuzz/seeds/NAME, if any.
 
-FUZZERS += settings note record
+FUZZERS += settings note record profile output elf
 FUZZ_SECONDS ?= 600
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 

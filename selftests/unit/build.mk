@@ -8,3 +8,6 @@ TEST_PACKAGES += libcmocka-dev libunwind-dev
 
 $(UNIT_TESTS): %: %.o $(CORE)
 	$(LINK) $(CORE_LIBS) -lcmocka $(UNIT_LIBS)
+
+$(B)/selftests/unit/code: UNIT_LIBS := -lunwind
+$(B)/selftests/unit/code.o: override CFLAGS = -O2

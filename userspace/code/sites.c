@@ -18,6 +18,8 @@ struct walk {
 	struct table labels;
 	struct state state;
 	struct value kept[ARCH_REGISTERS]; /* what the callee-saved registers are taken to hold */
+	struct value first_argument;
+	bool called; /* since the function began, so that its arguments are gone */
 	struct site site;
 	uint64_t parts[MAX_PARTS];
 	unsigned int part_count;
@@ -84,6 +86,10 @@ static void visit_call(struct walk *walk, const struct insn *call, bool cold)
 		if (site->args[i].kind == VALUE_CONSTANT && site->args[i].number >> 16)
 			text = site->args[i];
 	}
+	/* A function often hands on its first argument without a move. */
+	if (!site->args[0].kind && !(site->written & 1) && !site->after_call)
+		site->args[0] = walk->first_argument;
+	walk->called = true;
 	site->final = (cold || may_be_final(walk, call)) && never_returns(program, site->target);
 	walk->scan->found(walk->scan->data, site);
 	if (site->final || call->op == OP_JUMP) {
@@ -106,6 +112,11 @@ static void visit_other(struct walk *walk, const struct insn *insn)
 	if (insn->op == OP_MOVE && insn->to.kind == OPERAND_MEMORY && !insn->to.value &&
 	    insn->to.reg != NO_REGISTER && state->regs[insn->to.reg].kind == VALUE_RESULT)
 		walk->site.stored = state_load(state, &insn->from, walk->scan->program);
+	if (!walk->called && walk->scan->live && insn->op == OP_MOVE &&
+	    insn->to.kind == OPERAND_REGISTER && insn->from.kind == OPERAND_REGISTER &&
+	    insn->from.reg == arch.arguments[0] && arch.callee_saved & 1UL << insn->to.reg &&
+	    !walk->first_argument.kind)
+		walk->first_argument = walk->kept[insn->to.reg];
 	state_step(state, insn, walk->scan->program);
 	for (int i = 0; i < ARCH_ARGUMENTS; i++)
 		if (insn->writes & 1UL << arch.arguments[i])
@@ -162,7 +173,7 @@ void sites_scan(const struct site_scan *scan, uint64_t address)
 		       !code_call_before(scan->program, walk.function.start))
 			walk.function.start++;
 	}
-	walk.state.regs[arch.arguments[0]] = scan->first_argument;
+	walk.state.regs[arch.arguments[0]] = walk.first_argument = scan->first_argument;
 	walk_part(&walk, false);
 
 	part_count = walk.part_count;

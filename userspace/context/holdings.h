@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What the frames hold, and would have given back. Each holding is a word that trials read when
- * they come to rest: a lock is still held if it has not changed, and an anchor if it still points
- * into a frame that is gone.
+ * they come to rest: a lock is still held if it has not changed, a depth if it has not halved,
+ * and an anchor if it still points into a frame that is gone.
  */
 #ifndef CONTEXT_HOLDINGS_H
 #define CONTEXT_HOLDINGS_H

@@ -55,13 +55,16 @@ bool libc_has_operands(struct context *context)
 	struct program *program = &context->program;
 	uint64_t argc = program_word(program, program_symbol(program, "__libc_stack_end"));
 	uint64_t count = program_word(program, argc);
-	char first = '-';
 
-	for (uint64_t i = 1; i < count && i < MAX_ARGUMENTS && first == '-'; i++)
-		if (!program_read(program, program_word(program, argc + (i + 1) * sizeof(argc)),
-				  &first, 1))
+	for (uint64_t i = 1; i < count && i < MAX_ARGUMENTS; i++) {
+		char first = '\0'; /* as it also is once a program has made room for its title */
+
+		program_read(program, program_word(program, argc + (i + 1) * sizeof(argc)), &first,
+			     1);
+		if (first && first != '-')
 			return true;
-	return !count || first != '-';
+	}
+	return !count;
 }
 
 struct read_ahead libc_read_ahead(struct context *context)

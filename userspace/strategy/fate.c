@@ -149,6 +149,9 @@ struct fate fate_of(struct context *context, unsigned int frame, int32_t value)
 	if (!fate.unused)
 		find_test(context, frame, value, &fate);
 	fate.only_tested = first.tested && !first.used && !first.masked;
-	fate.clean_to = find_clean(context, frame, value);
+	/* A recursion is a loop: each of its turns would go on with its work. */
+	fate.clean_to = fate.unused && frame < context->recursion ?
+				frame :
+				find_clean(context, frame, value);
 	return fate;
 }

@@ -116,8 +116,6 @@ static bool copy_call(struct lead_scan *scan, const struct site *site, struct le
 		struct value value = site->args[i];
 		size_t own = text_length(scan, value);
 
-		if (!i && !value.kind && !(site->written & 1))
-			value = scan->first_argument;
 		/* A frame's register is worth passing only as the pointer that it may have kept all along. */
 		if (value.kind == VALUE_LIVE && !i &&
 		    !program_mapping(&scan->context->program, value.number))

@@ -272,7 +272,7 @@ static void write_globals(struct context *context, const struct plan *plan, stru
 	if (plan->skips_line) {
 		struct read_ahead ahead = libc_read_ahead(context);
 
-		add_write(patch, ahead.next_slot, &ahead.line_end, WORD);
+		add_write(patch, ahead.next_slot, &(uint64_t){ ahead.line_end - 1 }, WORD);
 	}
 }
 

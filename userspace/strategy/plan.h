@@ -52,7 +52,7 @@ struct plan {
 	uint64_t releases; /* a mask of the context's holdings */
 	bool hangs_up; /* on @client, before all else; a batch job's is its standard output */
 	int client;
-	bool skips_line; /* the rest of the line that stdin is in */
+	bool skips_line; /* the rest of the line that stdin is in, but for its end */
 };
 
 /*

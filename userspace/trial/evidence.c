@@ -198,6 +198,12 @@ unsigned int evidence_rest(struct sandbox *sandbox)
 	return rest;
 }
 
+static bool is_kept(const struct holding *holding, uint32_t value)
+{
+	return holding->kind == HOLDING_DEPTH ? value > holding->value / 2 && value <= INT32_MAX :
+						value == holding->value;
+}
+
 static void read_holdings(struct sandbox *sandbox)
 {
 	const struct context *context = sandbox->context;
@@ -216,8 +222,8 @@ static void read_holdings(struct sandbox *sandbox)
 	for (unsigned int i = 0; i < holdings->count; i++) {
 		const struct holding *holding = &holdings->all[i];
 
-		if (holding->kind != HOLDING_ANCHOR ? (uint32_t)words[i] == holding->value :
-						      words[i] - low < gone)
+		if (holding->kind == HOLDING_ANCHOR ? words[i] - low < gone :
+						      is_kept(holding, words[i]))
 			outcome->held |= 1UL << i;
 		else if (!words[i] || words[i] - low < all)
 			outcome->lifted |= 1UL << i;

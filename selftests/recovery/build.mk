@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+SUBJECT := $(B)/selftests/recovery
+SUBJECT_FLAGS := -D_GNU_SOURCE -D_FORTIFY_SOURCE=2 $(WARNINGS) -Wno-clobbered -Wno-infinite-recursion -O2 -s
+
+TESTS += selftests/recovery/suite.py selftests/recovery/runtimes.py
+TEST_NEEDS += $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
+	plugin.so)
+TEST_PACKAGES += g++ lua5.4 perl ruby php-cli
+
+# Optimised and stripped, as Debian's programs are.
+$(SUBJECT)/%: selftests/recovery/%.c selftests/recovery/victim.h
+	@mkdir -p $(@D)
+	$(CC) $(SUBJECT_FLAGS) -o $@ $<
+
+$(SUBJECT)/session-no-cfi: VARIANT := -fno-asynchronous-unwind-tables
+$(SUBJECT)/session-static: VARIANT := -static
+$(SUBJECT)/session-%: selftests/recovery/session.c selftests/recovery/victim.h
+	@mkdir -p $(@D)
+	$(CC) $(SUBJECT_FLAGS) $(VARIANT) -o $@ $<
+
+$(SUBJECT)/plugin.so: selftests/recovery/plugin.c selftests/recovery/victim.h
+	@mkdir -p $(@D)
+	$(CC) $(SUBJECT_FLAGS) -shared -fPIC -o $@ $<
+
+$(SUBJECT)/own_type: selftests/recovery/own_type.cc selftests/recovery/victim.h
+	@mkdir -p $(@D)
+	$(CXX) $(SUBJECT_FLAGS) -o $@ $<
+
+.PHONY: corpus
+corpus: setup ## Run the crash corpus in CORPUS under `reprieve run`, with the options in ARGS
+ifeq ($(wildcard $(CORPUS)/run),)
+	@echo "Skipped: there is no crash corpus in $(CORPUS). Name its folder with CORPUS=."
+else
+	@scripts/need $$(sed -n 's/^# packages: *//p' $(CORPUS)/cases/*/case)
+	@$(SUBMAKE) -s $(B)/reprieve
+	@selftests/recovery/corpus $(CORPUS) "$(ARGS)" $(CASES)
+endif

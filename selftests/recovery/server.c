@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * server SOCKET loop|threads [JOURNAL]: answers one line with one line, from an epoll loop or from
+ * a thread for each client. With an argument of 0, most requests follow a null pointer.
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "victim.h"
+
+struct client {
+	int fd;
+	char request[128];
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_spinlock_t spinlock;
+static int journal = -1, replica = -1;
+static long total;
+
+KEPT static void get(struct client *client, long key)
+{
+	dprintf(client->fd, "value %ld\n", *find(key));
+}
+
+/* Even its success has no reply. */
+KEPT static void touch(struct client *client, long key)
+{
+	++*find(key);
+	served++;
+}
+
+KEPT static void add(struct client *client, long key)
+{
+	total++;
+	total += *find(key);
+	if (journal >= 0)
+		dprintf(journal, "total %ld\n", total);
+	if (replica >= 0)
+		dprintf(replica, "total %ld\n", total);
+	dprintf(client->fd, "value %ld\n", total);
+}
+
+KEPT static void follow(struct client *client, long key)
+{
+	replica = client->fd;
+	dprintf(client->fd, "value following\n");
+}
+
+#define UNDER(name, take, give, lock)                          \
+	KEPT static void name(struct client *client, long key) \
+	{                                                      \
+		long value;                                    \
+                                                               \
+		take(&(lock));                                 \
+		value = *find(key);                            \
+		give(&(lock));                                 \
+		dprintf(client->fd, "value %ld\n", value);     \
+	}
+
+UNDER(under_mutex, pthread_mutex_lock, pthread_mutex_unlock, mutex)
+UNDER(under_read, pthread_rwlock_rdlock, pthread_rwlock_unlock, rwlock)
+UNDER(under_write, pthread_rwlock_wrlock, pthread_rwlock_unlock, rwlock)
+UNDER(under_spin, pthread_spin_lock, pthread_spin_unlock, spinlock)
+
+static const struct {
+	const char *name;
+	void (*run)(struct client *client, long key);
+} requests[] = {
+	{ "get", get },		  { "touch", touch },	    { "add", add },
+	{ "follow", follow },	  { "mutex", under_mutex }, { "read", under_read },
+	{ "write", under_write }, { "spin", under_spin },
+};
+
+KEPT static void dispatch(struct client *client, char *line)
+{
+	const char *name = strsep(&line, " ");
+
+	for (size_t i = 0; i < sizeof(requests) / sizeof(*requests); i++) {
+		if (!strcmp(name, requests[i].name)) {
+			requests[i].run(client, line ? strtol(line, NULL, 10) : 0);
+			break;
+		}
+	}
+	served++;
+}
+
+/* Returns 0 once the client has gone. */
+KEPT static int serve(struct client *client)
+{
+	ssize_t size = read(client->fd, client->request, sizeof(client->request) - 1);
+	char *rest = client->request;
+
+	if (size <= 0) {
+		close(client->fd);
+		free(client);
+		return 0;
+	}
+	rest[size] = '\0';
+	while (rest && *rest)
+		dispatch(client, strsep(&rest, "\n"));
+	return 1;
+}
+
+static void *serve_all(void *client)
+{
+	while (serve(client))
+		continue;
+	return NULL;
+}
+
+static struct client *admit(int listener)
+{
+	struct client *client = calloc(1, sizeof(*client));
+
+	client->fd = accept(listener, NULL, NULL);
+	return client;
+}
+
+static void loop(int listener)
+{
+	struct epoll_event event = { EPOLLIN };
+	int epoll = epoll_create1(0);
+
+	epoll_ctl(epoll, EPOLL_CTL_ADD, listener, &event);
+	while (epoll_wait(epoll, &event, 1, -1) == 1) {
+		struct client *client = event.data.ptr;
+
+		if (client) {
+			serve(client);
+			continue;
+		}
+		event.data.ptr = client = admit(listener);
+		epoll_ctl(epoll, EPOLL_CTL_ADD, client->fd, &event);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	struct sockaddr_un address = { AF_UNIX };
+	int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+	pthread_t thread;
+
+	strncpy(address.sun_path, argv[1], sizeof(address.sun_path) - 1);
+	if (bind(listener, (struct sockaddr *)&address, sizeof(address)) || listen(listener, 8))
+		return 1;
+	if (argc > 3)
+		journal = open(argv[3], O_WRONLY | O_CREAT | O_APPEND, 0600);
+	signal(SIGPIPE, SIG_IGN);
+	pthread_spin_init(&spinlock, 0);
+	dprintf(STDOUT_FILENO, "ready\n");
+	if (!strcmp(argv[2], "loop"))
+		loop(listener);
+	for (;;)
+		pthread_create(&thread, NULL, serve_all, admit(listener));
+}

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* session STYLE: a calculator that reads keys, in one of the ways in which C programs are written. */
+#include <pthread.h>
+#include <semaphore.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "victim.h"
+
+enum {
+	FINE,
+	FAILED,
+	DEEP = -1, /* the key that sets off a recursion */
+};
+
+struct state {
+	char error[128];
+	long result;
+};
+
+static struct state state;
+static jmp_buf top;
+static int depth;
+
+/* It has no error path at all. */
+KEPT static void print_value(long key)
+{
+	printf("value %ld\n", *find(key));
+}
+
+/* Its caller claims success whatever happens. */
+KEPT static void store_value(long key)
+{
+	state.result = *find(key);
+}
+
+KEPT static long get_value(long key)
+{
+	return *find(key);
+}
+
+static void drops(long key)
+{
+	print_value(key);
+	served++;
+}
+
+KEPT static int fail(struct state *in, const char *why)
+{
+	snprintf(in->error, sizeof(in->error), "%s", why);
+	return FAILED;
+}
+
+KEPT static int evaluate(struct state *in, long key)
+{
+	if (key > 1000)
+		return fail(in, "the key is too large");
+	in->result = *find(key);
+	return FINE;
+}
+
+static void forwards(long key)
+{
+	if (evaluate(&state, key) == FINE)
+		printf("value %ld\n", state.result);
+	else
+		printf("Error: %s\n", state.error);
+}
+
+/* Nothing here raises: the handler is only known by its jmp_buf. */
+static void jumps(long key)
+{
+	if (setjmp(top)) {
+		fputs("interrupted\n", stderr);
+		return;
+	}
+	printf("value %ld\n", get_value(key));
+}
+
+KEPT __attribute__((noreturn)) static void raise_error(const char *why)
+{
+	fprintf(stderr, "error: %s\n", why);
+	depth = 0;
+	longjmp(top, 1);
+}
+
+/* Its last call before the stack runs out is nearly always malloc(), which holds a lock. */
+KEPT static long recurse(long key)
+{
+	void *volatile block = malloc(2000 + depth++ % 999);
+	long value;
+
+	free(block);
+	value = key == DEEP ? recurse(key) : *find(key);
+	depth--;
+	return value;
+}
+
+static long (*volatile hook)(long key) = get_value;
+
+static void raises(long key)
+{
+	if (setjmp(top))
+		return;
+	if (key > 1000)
+		raise_error("the key is too large");
+	printf("value %ld\n", key == 999 ? (hook = NULL, hook(key)) : recurse(key));
+}
+
+/* push %rbp; mov %rsp,%rbp; call *%rsi; pop %rbp; ret */
+static void generated(long key)
+{
+	static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd6, 0x5d, 0xc3 };
+	void *page = mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	memcpy(page, code, sizeof(code));
+	if (setjmp(top))
+		return;
+	if (key > 1000)
+		raise_error("the key is too large");
+	printf("value %ld\n", ((long (*)(long, long (*)(long)))page)(key, get_value));
+}
+
+/* It counts its depth, and has no means to unwind. */
+KEPT static void descend(long key)
+{
+	depth++;
+	if (key == DEEP)
+		descend(key);
+	if (depth == 1)
+		printf("value %ld\n", key);
+	depth--;
+}
+
+static sem_t asked, answered;
+static long job;
+static int job_status;
+
+KEPT static int compute(long key)
+{
+	if (key > 1000)
+		return -1;
+	state.result = *find(key);
+	return 0;
+}
+
+static void *work(void *unused)
+{
+	while (!sem_wait(&asked)) {
+		if (compute(job) < 0)
+			job_status = FAILED;
+		else
+			job_status = FINE, served++;
+		sem_post(&answered);
+	}
+	return NULL;
+}
+
+static void delegates(long key)
+{
+	static pthread_t worker;
+
+	if (!worker)
+		pthread_create(&worker, NULL, work, NULL);
+	job = key;
+	sem_post(&asked);
+	sem_wait(&answered);
+	if (job_status == FAILED)
+		fputs("error: the worker failed\n", stderr);
+	else
+		printf("value %ld\n", state.result);
+}
+
+static char *volatile guarded;
+
+static void repair_or_abort(int signal, siginfo_t *info, void *context)
+{
+	if (info->si_addr != guarded)
+		abort();
+	mprotect(guarded, 1, PROT_WRITE);
+}
+
+static void repairs(long key)
+{
+	sigaction(SIGSEGV,
+		  &(struct sigaction){ .sa_sigaction = repair_or_abort, .sa_flags = SA_SIGINFO },
+		  NULL);
+	guarded = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	*(volatile char *)guarded = 1;
+	raises(key);
+}
+
+static const struct {
+	const char *name;
+	void (*run)(long key);
+} styles[] = {
+	{ "drops", drops },	{ "forwards", forwards },   { "jumps", jumps },
+	{ "raises", raises },	{ "generated", generated }, { "counts", descend },
+	{ "repairs", repairs }, { "delegates", delegates },
+};
+
+static void *converse(void *style)
+{
+	long key;
+
+	while (ask(&key)) {
+		if (served)
+			continue;
+		if (!strcmp(style, "claims"))
+			store_value(key), printf("value stored\n");
+		if (!strcmp(style, "prints"))
+			printf("value %ld\n", get_value(key));
+		for (size_t i = 0; i < sizeof(styles) / sizeof(*styles); i++)
+			if (!strcmp(style, styles[i].name))
+				styles[i].run(key);
+	}
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t thread;
+
+	sem_init(&asked, 0, 0);
+	sem_init(&answered, 0, 0);
+	if (argc < 3)
+		return !!converse(argv[1]);
+	pthread_create(&thread, NULL, converse, argv[1]);
+	return pthread_join(thread, NULL);
+}

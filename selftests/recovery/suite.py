@@ -1,0 +1,217 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""Which way out is chosen, and when none is. $BACKEND is ptrace (the default) or module."""
+import json
+import signal
+import socket
+
+import tap
+from behaviour.backend import Protected
+from session import PATIENCE, REPRIEVE, TOP
+
+SUBJECTS = TOP / "build/selftests/recovery"
+NULL = "reprieve: null pointer access"
+DEEP, UNSET = "-1", "999"
+
+
+class Sessions(Protected):
+    def begin(self, *words, program="session", settings=None):
+        self.session = self.protect([SUBJECTS / program, *words], settings)
+        self.assertEqual(self.session.prompt(), "")
+        self.assertEqual(self.session.tell("2"), "value 14" if "counts" not in words else "value 2")
+
+    def survives(self, mistake, shown="", complaint=""):
+        self.assertEqual(self.session.tell(mistake), shown, self.session.errors)
+        self.assertIn(complaint, self.session.errors)
+        self.assertEqual(self.session.tell("3"), "value 21")
+
+    def dies(self, mistake):
+        self.assertIsNone(self.session.tell(mistake), self.session.errors)
+        self.assertEqual(self.session.finish(), -signal.SIGSEGV)
+
+    def choice(self):
+        incident = self.record(self.session.pid)["id"]
+        shown = self.complete([REPRIEVE, "info", "--json", incident]).stdout
+        return json.loads(shown)["candidates"][0]
+
+
+class Strategies(Sessions):
+    def test_a_raiser_reports_our_message(self):
+        self.begin("raises")
+        self.survives("0", complaint=f"error: {NULL}")
+        self.assertEqual((self.choice()["strategy"], self.choice()["grade"]), ("sbet", "reported"))
+
+    def test_a_reporters_result_is_returned(self):
+        self.begin("forwards")
+        self.survives("0", shown=f"Error: {NULL}")
+
+    def test_a_live_jmp_buf_is_entered(self):
+        self.begin("jumps", settings={"strategies": "ftet"})
+        self.survives("0", complaint="interrupted")
+
+    def test_a_throw_of_the_programs_own_type_releases_its_lock(self):
+        self.begin(program="own_type")
+        self.survives("0", shown=f"problem: {NULL}")
+        self.survives(UNSET, shown="problem: reprieve: uncaught C++ exception")
+
+    def test_a_command_with_no_error_path_is_dropped(self):
+        self.begin("drops")
+        self.survives("0")
+        self.assertEqual(self.choice()["grade"], "dropped")
+
+    def test_the_rest_of_a_dropped_line_does_not_run(self):
+        self.begin("words", program="tool")
+        self.survives("0 !")
+
+    def test_a_call_through_a_null_pointer(self):
+        self.begin("raises")
+        self.survives(UNSET, complaint=f"error: {NULL}")
+
+    def test_frames_without_cfi(self):
+        self.begin("raises", program="session-no-cfi")
+        self.survives("0", complaint=f"error: {NULL}")
+
+    def test_a_frame_of_generated_code(self):
+        self.begin("generated")
+        self.survives("0", complaint=f"error: {NULL}")
+
+    def test_a_static_program(self):
+        self.begin("raises", program="session-static")
+        self.survives("0", complaint=f"error: {NULL}")
+
+    def test_a_trusted_handler_that_gives_up(self):
+        self.begin("repairs")
+        self.survives("0", complaint=f"error: {NULL}")
+
+
+class Threads(Sessions):
+    def test_an_overflow_inside_malloc_again_and_again(self):
+        for words in ["raises"], ["raises", "in-a-thread"]:
+            with self.subTest(words):
+                self.begin(*words)
+                for _ in range(3):
+                    self.survives(DEEP, complaint="error: reprieve: stack overflow")
+
+    def test_the_main_thread_reports_a_workers_failure(self):
+        self.begin("delegates")
+        self.survives("0", complaint="error: the worker failed")
+
+
+class NothingMadeUp(Sessions):
+    def test_no_value(self):
+        self.begin("prints")
+        self.dies("0")
+
+    def test_no_claim_of_success(self):
+        self.session = self.protect([SUBJECTS / "session", "claims"])
+        self.session.prompt()
+        self.dies("0")
+
+    def test_no_depth_left_counted(self):
+        self.begin("counts", settings={"strategies": "return"})
+        self.dies(DEEP)
+
+
+class Rankings(Sessions):
+    def test_the_papers_rule_makes_a_value_up(self):
+        self.begin("prints", settings={"ranking": "paper", "strategies": "return"})
+        self.survives("0", shown="value 0")
+        self.assertEqual(self.choice()["discarded"], 1)
+        self.assertEqual(self.choice()["steps"], 1000)
+
+    def test_the_papers_timeout_is_a_setting(self):
+        self.begin("prints", settings={"ranking": "paper", "strategies": "fer", "timeout": 50})
+        self.survives("0", shown="value 0")
+        self.assertEqual((self.choice()["ending"], self.choice()["steps"]), ("timeout", 50))
+
+    def test_the_conservative_rule_runs_no_trial(self):
+        self.begin("raises", settings={"ranking": "conservative"})
+        self.survives("0", complaint=f"error: {NULL}")
+        self.assertEqual(self.choice()["ending"], "untried")
+
+    def test_a_strategy_that_is_left_out_is_not_used(self):
+        self.begin("forwards", settings={"strategies": "profile,ftet"})
+        self.dies("0")
+
+
+class Batches(Protected):
+    def outcome(self, *words, lines=""):
+        session = self.protect([SUBJECTS / "tool", *words])
+        session.process.stdin.write(lines.encode())
+        return session.finish(), session.process.stdout.read().decode(), session.errors
+
+    def test_its_own_error_path_ends_it(self):
+        status, output, errors = self.outcome("checks", "1", "0", "2")
+        self.assertEqual((status, output), (3, ""))
+        self.assertIn("bad key 0", errors)
+
+    def test_no_status_0_with_work_missing(self):
+        self.assertEqual(self.outcome("ignores", "1", "0", "2")[:2], (-signal.SIGSEGV, "value 7\n"))
+
+    def test_no_filter_loses_a_line(self):
+        self.assertEqual(self.outcome("filter", lines="1\n0\n2\n")[:2],
+                         (-signal.SIGSEGV, "value 7\n"))
+
+
+class Servers(Protected):
+    def serve(self, *words):
+        (self.folder / "sock").unlink(missing_ok=True)
+        self.server = self.protect([SUBJECTS / "server", "sock", *words])
+        self.expect(self.server, "ready")
+        self.bystander, self.user = self.connect(), self.connect()
+
+    def connect(self):
+        link = socket.socket(socket.AF_UNIX)
+        self.addCleanup(link.close)
+        link.settimeout(PATIENCE)
+        link.connect(str(self.folder / "sock"))
+        self.assertEqual(self.ask(link, "get 1"), "value 7")
+        return link
+
+    def ask(self, link, request):
+        link.sendall(request.encode() + b"\n")
+        return link.recv(100).decode().strip()
+
+    def hangs_up(self, request, later="get 2"):
+        self.assertEqual(self.ask(self.user, request), "")
+        self.assertEqual(self.ask(self.bystander, later), "value 14", self.server.errors)
+
+    def dies(self, request):
+        self.assertEqual(self.ask(self.user, request), "")
+        self.assertEqual(self.server.finish(), -signal.SIGSEGV)
+
+    def test_the_client_is_hung_up_on(self):
+        for kind in "loop", "threads":
+            with self.subTest(kind):
+                self.serve(kind)
+                self.hangs_up("get 0")
+
+    def test_it_never_gets_the_next_reply(self):
+        self.serve("loop")
+        self.hangs_up("get 0\nget 5")
+
+    def test_a_client_that_no_trial_answers_is_found(self):
+        self.serve("loop")
+        self.hangs_up("touch 0")
+
+    def test_each_kind_of_lock_is_released(self):
+        for held, needed in ("mutex",) * 2, ("write", "read"), ("read", "write"), ("spin",) * 2:
+            with self.subTest(held):
+                self.serve("threads")
+                self.hangs_up(f"{held} 0", later=f"{needed} 2")
+
+    def test_a_read_is_recovered_beside_a_journal(self):
+        self.serve("loop", "journal")
+        self.hangs_up("get 0")
+
+    def test_a_write_is_not(self):
+        self.serve("loop", "journal")
+        self.dies("add 0")
+
+    def test_nor_one_that_a_replica_would_miss(self):
+        self.serve("loop")
+        self.assertEqual(self.ask(self.bystander, "follow"), "value following")
+        self.dies("add 0")
+
+
+tap.main()

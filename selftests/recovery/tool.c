@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* tool filter | words | checks KEY... | ignores KEY...: programs that nobody converses with. */
+#include <string.h>
+
+#include "victim.h"
+
+KEPT static void print_value(long key)
+{
+	printf("value %ld\n", *find(key));
+	fflush(stdout);
+}
+
+KEPT static int check(long key)
+{
+	if (key > 1000)
+		return -1;
+	served += *find(key) > 0;
+	return 0;
+}
+
+KEPT static int check_all(char **keys)
+{
+	for (; *keys; keys++) {
+		if (check(strtol(*keys, NULL, 10)) < 0) {
+			fprintf(stderr, "bad key %s\n", *keys);
+			return 3;
+		}
+	}
+	puts("all is well");
+	return 0;
+}
+
+/* A calculator that takes a line word by word. */
+static void words(void)
+{
+	for (int c; fputs("> ", stdout), fflush(stdout), c = getchar(), c != EOF;)
+		for (; c != '\n' && c != EOF; c = getchar())
+			if (c == '!')
+				puts("done");
+			else if (c != ' ')
+				print_value(c - '0');
+}
+
+int main(int argc, char **argv)
+{
+	char line[64];
+
+	if (!strcmp(argv[1], "checks"))
+		return check_all(argv + 2);
+	if (!strcmp(argv[1], "words"))
+		words();
+	for (int i = 2; i < argc; i++)
+		print_value(strtol(argv[i], NULL, 10));
+	while (!strcmp(argv[1], "filter") && fgets(line, sizeof(line), stdin))
+		print_value(strtol(line, NULL, 10));
+	return 0;
+}
