@@ -8,9 +8,13 @@ TESTS += $(LOCALIZE_PARSERS) $(addprefix selftests/localize/,planted.py command.
 TEST_PACKAGES += graphviz nodejs libcmocka-dev binutils
 endif
 
+# A name of its own, because `make test` reads TEST_NEEDS before it has installed Valgrind.
+TEST_NEEDS += localize-tests
+.PHONY: localize-tests
 ifdef HAVE_LOCALIZE
-TEST_NEEDS += $(TOY) $(LOCALIZE_PARSERS)
+localize-tests: $(TOY) $(LOCALIZE_PARSERS)
 else
+localize-tests:
 TIDY_SKIP += selftests/localize/parsers.c
 endif
 
@@ -24,7 +28,7 @@ $(LOCALIZE_PARSERS): selftests/localize/parsers.c $(wildcard userspace/localize/
 	$(patsubst %,userspace/localize/%.c,formula model mutate profile syntax terminal)
 	@mkdir -p $(@D)
 	$(COMPILE) $(LOCALIZE_FLAGS) -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
-		-o $@ $(filter %.c,$^) $(LOCALIZE_LIBS) -lcmocka
+		-no-pie -o $@ $(filter %.c,$^) $(LOCALIZE_LIBS) -lcmocka
 
 .PHONY: jit-bugs
 jit-bugs: localize ## Localize real V8 bugs in old Node.js releases (needs micromamba); T=word picks

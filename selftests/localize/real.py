@@ -18,8 +18,8 @@ from harness import HERE, TOP, localize, model_and_dump, names, parsed, unmatche
 RELEASES = Path(os.environ.get("NODE_RELEASES", TOP / "build/node")).resolve()
 # These are reported like the others, but do not fail the run.
 KNOWN_MISSES = {"stale-maps"}
-# Releases on which only the model is checked, for want of a bug.
-MODEL_ONLY = ["18.3.0", "20.1.0"]
+# Releases on which only the model is checked: the edges of each profile that have no bug here.
+MODEL_ONLY = ["17.9.0", "18.3.0", "20.1.0"]
 NODES = {"sub-less-than": {"Int32Sub", "Int32LessThan"}}
 INSTRUCTIONS = {"sign-extension": {"X64Movl"}}
 
@@ -73,7 +73,7 @@ def check_release(version):
 
 def main(word=""):
     row("bug", "Node", "rank", "wall s", "CPU s", "phases", "")
-    results = [check_bug(test) for test in sorted(HERE.glob(f"real/*{word}*.js"))]
+    results = [check_bug(test) for test in sorted(HERE.glob("real/*.js")) if word in test.stem]
     results += [check_release(version) for version in MODEL_ONLY if word in "model only"]
     return 0 if results and all(results) else 1
 

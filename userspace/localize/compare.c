@@ -6,7 +6,7 @@
 
 #include "localize/score.h"
 
-#define BULK_WEIGHT 0.6
+#define BULK_WEIGHT 0.5
 #define CALLER_SHARE 0.5
 /* A node that was cut out of another's inputs has nearly that one's share in the change. */
 #define BYPASSED_FACTOR 0.9

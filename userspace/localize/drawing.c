@@ -99,7 +99,7 @@ static void write_graph(FILE *dot, const struct model *model, GPtrArray *focus,
 	g_autoptr(GArray) edges = choose_edges(model, focus, culprit);
 	g_autoptr(GHashTable) drawn = g_hash_table_new(NULL, NULL);
 
-	fputs("digraph { bgcolor=transparent nodesep=0.2 ranksep=0.35\n"
+	fputs("digraph { rankdir=LR bgcolor=transparent nodesep=0.15 ranksep=0.35\n"
 	      "node [shape=box fontname=Helvetica fontsize=11]\n"
 	      "edge [fontname=Helvetica fontsize=10 arrowsize=0.7]\n",
 	      dot);

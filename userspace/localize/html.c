@@ -32,6 +32,7 @@ static const char head[] =
 	"svg { max-width: 100%; height: auto; }\n"
 	"mark, .only { background: #ffe9a8; } .culprit { font-weight: bold; }\n"
 	".cut { color: #c62828; } .added { color: #1565c0; }\n"
+	"#all:not(:checked) ~ .pair .routine { display: none; }\n"
 	"</style>\n";
 
 /* One of the two programs that the page sets side by side. */
@@ -159,14 +160,16 @@ static void add_history(GString *page, const struct side *side, const struct fun
 		const struct change *change = model_change(model, time);
 		const struct frame *decider = frame_decider(change->frame);
 		void *key = GSIZE_TO_POINTER(change_key(change));
+		const char *kind = change->kind > CHANGE_OPCODE ? "routine" : "";
 		g_autofree char *text = NULL;
 
 		if (!decider || !g_ptr_array_find(side->focus, change->object, NULL) ||
 		    (change->initial && change->kind != CHANGE_CREATE) || ++rows > MOST_ROWS)
 			continue;
 		text = change_describe(change);
-		add(page, "<tr class='%s %s'><td>%u<td class=name>%s<td>%s\n",
-		    g_hash_table_contains(side->other->keys, key) ? "" : "only",
+		if (!g_hash_table_contains(side->other->keys, key))
+			kind = "only";
+		add(page, "<tr class='%s %s'><td>%u<td class=name>%s<td>%s\n", kind,
 		    decider->function == culprit ? "culprit" : "", time, decider->function->name,
 		    text);
 	}
@@ -213,8 +216,11 @@ static void add_comparison(GString *page, const struct ranking *ranking,
 	    "<b class=added>made the blue ones</b>.</p>\n",
 	    culprit->name);
 	add_pair(page, sides, culprit, add_drawing);
-	add(page, "<h2>History</h2>\n<p>The changes to those nodes and to the most suspicious "
-		  "instruction. <mark>Marked</mark> changes have no like on the other side.</p>\n");
+	add(page,
+	    "<h2>History</h2>\n<p>The changes to those nodes and to the most suspicious "
+	    "instruction. <mark>Marked</mark> changes have no like on the other side.</p>\n"
+	    "<input type=checkbox id=all> <label for=all>Also show the changes of types, inputs "
+	    "and operands that both sides have</label>\n");
 	add_pair(page, sides, culprit, add_history);
 	for (int i = 0; i < 2; i++) {
 		g_ptr_array_unref(sides[i].focus);

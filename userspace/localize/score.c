@@ -12,7 +12,7 @@
 /* A distant variant is likelier than a near one to have found another bug. */
 #define DISTANT_WEIGHT 0.3
 #define LEAST_PRESENCE 0.25
-#define INTERSECTION_STRICTNESS 8
+#define INTERSECTION_STRICTNESS 16
 #define SUBTRACTION_EXPONENT 0.75
 #define CONSEQUENCE_DISCOUNT 0.3
 #define DISPATCH_FACTOR 0.5

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Node.js 8 to 16.
+# Node.js 8 to 17.
 
 [engine]
 base = v8.common
-versions = v8 [678].*; v8 9.[0-4].*
+versions = v8 [678].*; v8 9.[0-6].*
