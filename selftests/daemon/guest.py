@@ -201,6 +201,22 @@ class Daemon(Both, Operator):
         os.kill(session.pid, signal.SIGSEGV)
         self.assertIn("another process", self.record(session.pid, grade=None)["reason"])
 
+    def test_a_crash_that_a_stalled_daemon_missed_is_recorded_late(self):
+        session = self.patient()
+        RULE.write_text("deadline = 100ms")
+        self.reprieve("reload")
+        self.addCleanup(self.reprieve, "reload")
+        with stopped([self.daemon()["pid"]]):
+            self.dies(session)
+        self.assertIn("in time", self.record(session.pid)["reason"])
+
+    def test_a_program_in_the_mode_off_leaves_no_record(self):
+        session = self.patient("mode=off")
+        session.tell("reporter")
+        self.dies(session, signo=signal.SIGABRT)
+        self.settle()
+        self.assertEqual(self.ask("list", "--pid", session.pid), [])
+
     def test_a_set_id_program_is_never_recovered(self):
         session = self.patient(program=self.share(PATIENT, 0o4755), **NOBODY)
         self.dies(session)

@@ -69,7 +69,8 @@ static void refuse(struct hearing *hearing, const char *reason)
 
 	set_verdict(&report, VERDICT_DECLINE, reason);
 	close_incident(hearing, &report);
-	write_down(hearing, &report);
+	if (hearing->settings.engine.mode != MODE_OFF)
+		write_down(hearing, &report);
 }
 
 static void trust(struct hearing *hearing)
@@ -197,6 +198,9 @@ void hearing_run(struct hearing *hearing, bool has_room)
 	static const char no_room[] = "too many crashes at once";
 	struct patient *patient = hearing->patient;
 
+	/* Or a JVM that is to be left alone would stop at each of its null checks. */
+	if (hearing->settings.engine.mode == MODE_OFF)
+		module_trust(reprieved.module, &hearing->info);
 	if (!patient ||
 	    !patient_enter(patient, &hearing->info, has_room ? hearing->deadline_ms : 0)) {
 		refuse(hearing, has_room ? "its last crash was still being looked into" : no_room);

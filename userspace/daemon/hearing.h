@@ -25,7 +25,8 @@ struct hearing {
 
 /*
  * Takes @hearing to its verdict and its record, which may last a little past the deadline. Unless
- * it @has_room, it declines without a look at the task, and waits for nothing.
+ * it @has_room, it declines without a look at the task, and waits for nothing. In the mode
+ * off it has none, and leaves no record.
  */
 void hearing_run(struct hearing *hearing, bool has_room);
 

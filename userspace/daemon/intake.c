@@ -117,8 +117,7 @@ static void take(int incident, const struct module_task *task)
 	if (sandbox_owns(task->info.uid))
 		log_line(LOG_ERR, "worker %d crashed with signal %d; please report this",
 			 task->info.pid, task->info.signo);
-	if (!hearing || hearing->settings.engine.mode == MODE_OFF || sandbox_owns(task->info.uid)) {
-		module_trust(reprieved.module, &task->info);
+	if (!hearing || sandbox_owns(task->info.uid)) {
 		module_decline(incident);
 		close(incident);
 		free(hearing);
@@ -128,7 +127,7 @@ static void take(int incident, const struct module_task *task)
 	hearing->core = -1;
 	hearing_set_deadline(hearing, hearing->settings.engine.deadline_ms);
 	hearing->patient = patient_get(&task->info);
-	room = admit(hearing);
+	room = admit(hearing) && hearing->settings.engine.mode != MODE_OFF;
 	if (!room || !hearing->patient || daemon_thread(run, hearing)) {
 		hearing_run(hearing, false);
 		finish(hearing);
@@ -148,8 +147,10 @@ void intake_incidents(void)
 	}
 }
 
-static const char *why_not_held(const struct module_event *event)
+static const char *why_unheard(const struct module_event *event)
 {
+	if (event->held)
+		return "the daemon did not get to it in time";
 	if (event->traced)
 		return "it was being traced, by a debugger or by `reprieve run`";
 	if (event->signo == SIGSYS)
@@ -159,8 +160,8 @@ static const char *why_not_held(const struct module_event *event)
 	return "the kernel could not hold the task for this signal";
 }
 
-/* A crash that was never frozen counts too: an operator weighs what was saved against it. */
-static void record_unheld(const struct module_event *event)
+/* A crash that was never heard counts too: an operator weighs what was saved against it. */
+static void record_unheard(const struct module_event *event)
 {
 	struct subject subject = { .pid = event->pid, .uid = event->uid, .dumpable = true };
 	struct occasion occasion = { &subject, "module", .signo = event->signo,
@@ -176,7 +177,7 @@ static void record_unheld(const struct module_event *event)
 	occasion.mode = settings.engine.mode;
 	if (occasion.mode == MODE_OFF || module_is_off() > 0)
 		return;
-	snprintf(report.reason, sizeof(report.reason), "%s", why_not_held(event));
+	snprintf(report.reason, sizeof(report.reason), "%s", why_unheard(event));
 	record = record_make(&occasion, &report);
 	field_set_text(record, "fate", record_fate(event->signo, fate));
 	scribe_record(record, -1, "");
@@ -186,9 +187,9 @@ static void handle_event(void *unused, const struct module_event *event)
 {
 	if (event->kind == MODULE_EXITED)
 		patient_exited(event);
-	else if (event->kind == MODULE_DUMPED && !event->held && !sandbox_owns(event->uid) &&
+	else if (event->kind == MODULE_DUMPED && !sandbox_owns(event->uid) &&
 		 !patient_explains(event))
-		record_unheld(event);
+		record_unheard(event);
 }
 
 void intake_events(void)

@@ -136,7 +136,7 @@ bool patient_explains(const struct module_event *event)
 
 	pthread_mutex_lock(&reprieved.lock);
 	patient = *find(event->pid, event->start_ns);
-	explained = patient && (patient->busy || patient->history.fatal_signo);
+	explained = patient && (patient->references || patient->history.fatal_signo);
 	pthread_mutex_unlock(&reprieved.lock);
 	return explained;
 }
