@@ -99,7 +99,7 @@ KEPT static long recurse(long key)
 	return value;
 }
 
-static long (*volatile hook)(long key) = get_value;
+static long (*volatile hook)(long key);
 
 static void raises(long key)
 {
@@ -107,7 +107,7 @@ static void raises(long key)
 		return;
 	if (key > 1000)
 		raise_error("the key is too large");
-	printf("value %ld\n", key == 999 ? (hook = NULL, hook(key)) : recurse(key));
+	printf("value %ld\n", key == 999 ? hook(key) : recurse(key));
 }
 
 /* push %rbp; mov %rsp,%rbp; call *%rsi; pop %rbp; ret */

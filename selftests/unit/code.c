@@ -143,7 +143,7 @@ static void on_signal(int signal)
 
 static void unwinding_passes_a_signal_frame(void **state)
 {
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	raise(SIGUSR1);
 	assert_int_equal(stack.signal_frames, 1);
 }

@@ -25,7 +25,7 @@ struct search {
 	struct path pending[MAX_PENDING];
 };
 
-static void assign(struct path *path, int reg, uint64_t value, bool known)
+static void assign(struct path *path, unsigned int reg, uint64_t value, bool known)
 {
 	path->regs[reg] = value;
 	path->known = (path->known & ~(1UL << reg)) | (uint64_t)known << reg;
@@ -49,7 +49,8 @@ static void step(struct search *search, struct path *path, const struct insn *in
 	const struct operand *from = &insn->from;
 	int to = insn->to.kind == OPERAND_REGISTER && insn->to.size == 8 ? insn->to.reg :
 									   NO_REGISTER;
-	bool in_frame = to != NO_REGISTER && (from->reg == arch.sp || from->reg == arch.fp) &&
+	bool in_frame = to != NO_REGISTER && from->reg >= 0 &&
+			(from->reg == arch.sp || from->reg == arch.fp) &&
 			from->index == NO_REGISTER && path->known & 1UL << from->reg;
 	bool by_constant = to == arch.sp && from->kind == OPERAND_CONSTANT;
 
@@ -104,7 +105,8 @@ static bool follow(struct search *search, struct path *path)
 			return false;
 		if (insn->op < OP_CALL)
 			step(search, path, insn);
-		popped = insn->op == OP_POP && arch.callee_saved & 1UL << insn->to.reg;
+		popped = insn->op == OP_POP && insn->to.reg >= 0 &&
+			 arch.callee_saved & 1UL << insn->to.reg;
 	}
 	return false;
 }

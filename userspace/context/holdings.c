@@ -21,7 +21,10 @@ enum {
 	OBJECT_BYTES = 1024,
 	STATE_BYTES = 512,
 	MAX_OBJECT_PAGES = 96,
-	MAX_GLOBALS = 2 << 20, /* of one module */
+	/* How much of its globals is scanned: in each of the innermost modules, and in any other. */
+	NEAR_MODULES = 2,
+	NEAR_GLOBALS = 2 << 20,
+	FAR_GLOBALS = 128 << 10,
 	MAX_ANCHORS = HOLDINGS_MAX / 2,
 	MAX_STREAMS = 32,
 	/* With fewer turns, too many numbers would match by chance. */
@@ -38,7 +41,7 @@ struct finder {
 	struct context *context;
 	struct program *program;
 	struct table seen; /* pages of objects, and modules */
-	unsigned int object_pages, anchors;
+	unsigned int object_pages, anchors, modules;
 	unsigned int global_kinds; /* BIT(enum holding_kind): what else is looked for in globals */
 	const struct mapping *stack;
 	uint64_t stack_low, stack_high;
@@ -139,13 +142,13 @@ static void scan_object(struct finder *finder, uint64_t address)
 
 static void scan_globals(struct finder *finder, const struct module *module)
 {
+	uint64_t most = finder->modules++ < NEAR_MODULES ? NEAR_GLOBALS : FAR_GLOBALS;
 	for (unsigned int i = 0; i < module->binary->segment_count; i++) {
 		const struct segment *segment = &module->binary->segments[i];
 		uint64_t start = module->bias + segment->address;
 
 		if (segment->flags & PF_W)
-			scan(finder, start, start + MIN(segment->size, MAX_GLOBALS),
-			     finder->global_kinds);
+			scan(finder, start, start + MIN(segment->size, most), finder->global_kinds);
 	}
 }
 

@@ -45,8 +45,11 @@ static void try_each(struct search *search, strategy_fn *strategy)
 
 static void try_profiles(struct search *search)
 {
-	if (search->settings->strategies & BIT(STRATEGY_PROFILE))
-		try_each(search, strategy_profiles);
+	if (!(search->settings->strategies & BIT(STRATEGY_PROFILE)))
+		return;
+	try_each(search, strategy_profiles);
+	if (!is_over(search))
+		try_each(search, strategy_deeper_profiles);
 }
 
 static void try_jumps(struct search *search)

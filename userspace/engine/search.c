@@ -50,6 +50,7 @@ static void run(struct search *search, struct candidate *candidate)
 	struct patch patch;
 
 	candidate->outcome = new_outcome(search);
+	search->trials.follows_up = !candidate->rolls_back && !search->trials.max_steps;
 	search->trials.budget_ns =
 		share_ns(search, candidate->way == WAY_PROFILE ? PROFILE_PERCENT : percent);
 	if (!trials_are_late(&search->trials) && plan_lower(search->context, plan, &patch, &frames))
@@ -69,6 +70,7 @@ const struct outcome *search_go_on(struct search *search)
 		return search->scene.unharmed;
 	outcome = new_outcome(search);
 	search->trials.budget_ns = share_ns(search, TRIAL_PERCENT) / 2;
+	search->trials.follows_up = true;
 	trial_go_on(&search->trials, outcome);
 	scene_add(&search->scene, outcome, true);
 	return search->scene.unharmed = outcome;

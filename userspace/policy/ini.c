@@ -8,6 +8,7 @@
 #include "policy/value.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 /* A comment starts a line with # or ;, or starts a word with # outside quotes. */
 static char *cut_comment(char *line)
@@ -32,6 +33,9 @@ static int parse_line(struct ini *ini, char *line)
 {
 	char *end, *equals;
 
+	/* A line that was copied from a web page has them, and nobody can see them. */
+	for (char *space = line; (space = strstr(space, NO_BREAK_SPACE));)
+		space[0] = space[1] = ' ';
 	line = cut_comment(line);
 	if (!*line)
 		return 0;

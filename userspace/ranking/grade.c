@@ -289,8 +289,7 @@ static struct judgement grade_raise(const struct candidate *candidate, const str
 	if (outcome->ending != ENDING_EXITS && scene_is_request(scene, outcome))
 		return for_client(candidate, scene, heard);
 	if (outcome->ending == ENDING_EXITS ? candidate->rolls_back && !scene->serves :
-					      takes_blank_line(outcome) && !outcome->typed_ahead &&
-						      (outcome->told || !outcome->next_ending))
+					      takes_blank_line(outcome) && !outcome->typed_ahead)
 		return heard;
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);

@@ -31,7 +31,8 @@ static const char *skip_escape(const char *at, const char *end)
 static void simplify(const struct text *text, struct plain *plain)
 {
 	const char *at = text->bytes, *end = at + MIN(text->size, sizeof(text->bytes));
-	char *to = plain->bytes, last = '\n';
+	char *to = plain->bytes;
+	unsigned char last = '\n';
 
 	while (at < end) {
 		unsigned char c = *at;
@@ -108,7 +109,7 @@ bool output_is_silent(const struct text *text, const struct text *idle, const ch
 	simplify(text, &plain);
 	simplify(idle, &quiet);
 	/* find_prompt() cuts the first copy, and reads the second. */
-	strcpy(stpcpy(prompt, last_line(&quiet)) + 1, last_line(&quiet));
+	stpcpy(stpcpy(prompt, last_line(&quiet)) + 1, last_line(&quiet));
 	find_prompt(prompt);
 	for (const char *line = plain.bytes; *line; line += length + !!line[length]) {
 		length = strcspn(line, "\n");

@@ -15,6 +15,11 @@ enum {
 	RETURN_FRAMES = 24,
 };
 
+struct request {
+	struct candidates *list;
+	bool deeper;
+};
+
 /* A profile's runtime, as it is in this process. */
 struct runtime {
 	struct context *context;
@@ -149,44 +154,47 @@ static bool find_failure(const struct runtime *runtime, unsigned int frame, int6
 }
 
 static void add_returns(const struct runtime *runtime, const struct profile_way *way,
-			struct candidate *candidate, struct candidates *list)
+			struct candidate *candidate, const struct request *request)
 {
 	struct context *context = runtime->context;
-	unsigned int wanted =
-		context->fault == FAULT_STACK || way->then == THEN_FAILS ? MAX_RETURNS : 1;
+	unsigned int found = 0,
+		     wanted = request->deeper && way->then == THEN_FAILS ? MAX_RETURNS : 1;
 
-	for (unsigned int i = runtime->frame; i < runtime->frame + RETURN_FRAMES && wanted; i++) {
+	for (unsigned int i = runtime->frame; i < runtime->frame + RETURN_FRAMES && found < wanted;
+	     i++) {
 		if (!strategy_can_return(context, i) || module_of(context, i) != runtime->module)
 			continue;
 		if (way->then == THEN_FAILS ? !find_failure(runtime, i, &candidate->plan.value) :
 					      module_of(context, i - 1) == runtime->module)
 			continue;
 		candidate->plan.frame = i;
-		candidates_add(list, context, candidate);
-		wanted--;
+		if (found++ || !request->deeper)
+			candidates_add(request->list, context, candidate);
 	}
 }
 
 static void add_way(const struct runtime *runtime, const struct profile_way *way, uint64_t state,
-		    struct candidates *list)
+		    const struct request *request)
 {
 	struct candidate candidate;
 
 	if (!resolve(runtime, way, state, &candidate))
 		return;
 	if (way->then != THEN_RAISES) {
-		add_returns(runtime, way, &candidate, list);
+		add_returns(runtime, way, &candidate, request);
 		return;
 	}
+	if (request->deeper)
+		return;
 	candidate.plan.raises = true;
 	candidate.handler = runtime->frame + 1;
 	candidate.plan.frame = strategy_raise_frame(runtime->context);
-	candidates_add(list, runtime->context, &candidate);
+	candidates_add(request->list, runtime->context, &candidate);
 }
 
 /* An interpreter's state is a pointer to the heap that its innermost frames keep in registers. */
 static void add_with_states(const struct runtime *runtime, const struct profile_way *way,
-			    struct candidates *list)
+			    const struct request *request)
 {
 	struct context *context = runtime->context;
 	const struct program *program = &context->program;
@@ -204,7 +212,7 @@ static void add_with_states(const struct runtime *runtime, const struct profile_
 			    program_mapping(program, word) !=
 				    program_mapping(program, frame_sp(frame)) &&
 			    seen.count < MAX_STATES && !(*table_slot(&seen, word))++)
-				add_way(runtime, way, word, list);
+				add_way(runtime, way, word, request);
 		}
 	}
 	table_deinit(&seen);
@@ -227,7 +235,7 @@ static bool is_running(const struct runtime *runtime)
 	return !profile->within_count || context->stack.end != STACK_WHOLE;
 }
 
-static const char *add_ways(const struct runtime *runtime, void *list)
+static const char *add_ways(const struct runtime *runtime, void *request)
 {
 	if (!is_running(runtime))
 		return NULL;
@@ -237,14 +245,19 @@ static const char *add_ways(const struct runtime *runtime, void *list)
 		if (!(way->faults & BIT(runtime->context->fault)))
 			continue;
 		if (way->needs_state)
-			add_with_states(runtime, way, list);
+			add_with_states(runtime, way, request);
 		else
-			add_way(runtime, way, 0, list);
+			add_way(runtime, way, 0, request);
 	}
 	return NULL;
 }
 
 void strategy_profiles(struct context *context, struct candidates *list)
 {
-	for_each_runtime(context, add_ways, list);
+	for_each_runtime(context, add_ways, &(struct request){ list, false });
+}
+
+void strategy_deeper_profiles(struct context *context, struct candidates *list)
+{
+	for_each_runtime(context, add_ways, &(struct request){ list, true });
 }

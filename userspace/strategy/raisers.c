@@ -83,7 +83,7 @@ static void add_raisers(struct context *context, bool far, struct candidates *li
 
 	/* Those that are seen to jump come first. The others may do so through an interpreter. */
 	for (unsigned int i = 0; i < 2 * count; i++) {
-		const struct lead *lead = sorted[i % count];
+		const struct lead *lead = sorted[i < count ? i : i - count];
 		bool throws = lead->kind == LEAD_THROW;
 		unsigned int exits;
 		struct candidate candidate;

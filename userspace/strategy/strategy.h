@@ -10,6 +10,8 @@ typedef void strategy_fn(struct context *context, struct candidates *list);
 
 /* The ways that the profiles of the runtimes on the stack describe. */
 strategy_fn strategy_profiles;
+/* The same, returning into frames further out, which take longer to find. */
+strategy_fn strategy_deeper_profiles;
 /* SBET, and FTET into C++ handlers: what the stack's own functions raise and throw. */
 strategy_fn strategy_near_raisers;
 /* The same, from the functions that those call. */

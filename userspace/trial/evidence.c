@@ -166,7 +166,7 @@ bool evidence_told(struct sandbox *sandbox)
 static void read_words(struct sandbox *sandbox, const struct iovec *theirs, size_t count,
 		       void *words)
 {
-	struct iovec ours = { words, count * theirs->iov_len };
+	struct iovec ours = { words, count * sizeof(uint64_t) };
 
 	process_vm_readv(sandbox->instance.pid, &ours, 1, theirs, count, 0);
 }

@@ -62,7 +62,7 @@ static void finish(struct driver *driver)
 	struct outcome *outcome = sandbox->outcome, next = { 0 };
 
 	evidence_finish(sandbox);
-	if (driver->trials->max_steps || !outcome->reads_input || outcome->ending != ENDING_WAITS)
+	if (!driver->trials->follows_up || !outcome->reads_input || outcome->ending != ENDING_WAITS)
 		return;
 	sandbox->outcome = &next;
 	sandbox->idle_polls = 0;

@@ -17,6 +17,7 @@ struct trials {
 	/* The program's own read-ahead, which trials see as blank lines. */
 	uint64_t input_buffer, input_size;
 
+	bool follows_up; /* a program that waits for a command is then given a blank line */
 	enum counter counter; /* as the trials have found it */
 	int error; /* why an instance could not be made */
 };
