@@ -25,9 +25,12 @@ static bool is_reported(const struct search *search)
 		(search->scene.surveyed && !search->scene.loop));
 }
 
+/* After an overflow a trial is dear, so a handler that takes the error in silence will do. */
 static bool is_over(const struct search *search)
 {
-	return is_reported(search) || trials_are_late(&search->trials);
+	return is_reported(search) || trials_are_late(&search->trials) ||
+	       (search->best && search->best->plan.raises && search->scene.recursion &&
+		search->scene.loop);
 }
 
 static void try_each(struct search *search, strategy_fn *strategy)
@@ -90,13 +93,33 @@ static enum raisers kind_of(const struct candidate *candidate)
 	return candidate->has_message ? RAISERS_WITH_MESSAGE : RAISERS_WITHOUT;
 }
 
+/*
+ * Undoing thousands of turns of a recursion can take longer than a trial may. If a raiser is seen
+ * to be at that work, the raiser that it ends in is tried in its place, for what comes after.
+ */
+static void skip_slow_unwinding(struct search *search, struct candidate *candidate)
+{
+	const struct outcome *outcome = candidate->outcome;
+	uint64_t wrapped = strategy_wrapped_raiser(search->context, candidate->subject);
+	struct candidates list = { .count = 0 };
+	struct candidate *rest;
+
+	if (!wrapped || outcome->shown.size)
+		return;
+	rest = candidates_add(&list, search->context, candidate);
+	rest->subject = rest->plan.steps[rest->plan.step_count - 1].function = wrapped;
+	search_try(search, rest, false);
+	candidate->outcome = rest->outcome;
+	candidate->outcome->held &= ~search->scene.depths;
+}
+
 static void try_raisers(struct search *search, strategy_fn *strategy, enum raisers kind)
 {
 	struct candidates list = { .count = 0 };
 	unsigned int tries = 0;
 
 	if (!(search->settings->strategies & (BIT(STRATEGY_SBET) | BIT(STRATEGY_FTET))) ||
-	    is_over(search) || (kind != RAISERS_THAT_QUIT && !search->can_raise))
+	    is_over(search) || (kind != RAISERS_THAT_QUIT && !strategy_can_raise(search->context)))
 		return;
 	strategy(search->context, &list);
 	for (unsigned int i = 0; i < list.count && tries < MAX_RAISERS && !is_over(search); i++) {
@@ -107,6 +130,8 @@ static void try_raisers(struct search *search, strategy_fn *strategy, enum raise
 			continue;
 		tries++;
 		search_try(search, candidate, false);
+		if (candidate->outcome->ending == ENDING_TIMEOUT && candidate->outcome->unwinding)
+			skip_slow_unwinding(search, candidate);
 		search_judge(search, candidate,
 			     candidate->outcome->told || kind != RAISERS_WITH_MESSAGE);
 	}
@@ -114,7 +139,7 @@ static void try_raisers(struct search *search, strategy_fn *strategy, enum raise
 
 static void try_near_errors(struct search *search)
 {
-	search->can_raise = strategy_can_raise(search->context);
+
 	try_raisers(search, strategy_near_raisers, RAISERS_WITH_MESSAGE);
 }
 
@@ -158,6 +183,7 @@ static void try_silent_raisers(struct search *search)
 
 static void try_quitters(struct search *search)
 {
+	search_survey(search);
 	if (search->scene.loop || search->scene.serves || !search->scene.main_process)
 		return;
 	try_raisers(search, strategy_near_raisers, RAISERS_THAT_QUIT);
@@ -229,6 +255,9 @@ static bool may_win(const struct search *search, const struct candidate *candida
 	const struct scene *scene = &search->scene;
 	const struct fate *fate = &candidate->fate;
 
+	/* From inside a recursion, only a failure makes every turn give up. */
+	if (candidate->plan.frame < scene->recursion)
+		return fate->own && fate->gives_up;
 	return fate->unused || fate->gives_up || fate_is_failure(fate, candidate->plan.value) ||
 	       (fate->own && fate->tested && !scene->serves) ||
 	       (candidate->plan.frame == scene->loop && fate->only_tested);
@@ -290,7 +319,10 @@ static void try_returns(struct search *search)
 {
 	struct context *context = search->context;
 	struct returns returns = { search };
-	unsigned int frames = 0, last = search->scene.loop ?: context->stack.count - 1;
+	unsigned int frames = 0, last;
+
+	search_survey(search);
+	last = search->scene.loop ?: context->stack.count - 1;
 
 	if (!search->scene.loop && !search->scene.main_process)
 		return;
@@ -303,6 +335,8 @@ static void try_returns(struct search *search)
 			frame = MAX(frame, context->recursion);
 		else if (frames == MAX_RETURN_FRAMES - TOP_OF_RECURSION)
 			frame = MAX(frame, last - TOP_OF_RECURSION + 1);
+		if (search->only && search->only->place != frame)
+			continue;
 		try_forwards(search, frame);
 		strategy_returns(context, frame, &list);
 		for (unsigned int i = 0; i < list.count && !has_enough(search); i++)
@@ -341,11 +375,32 @@ static void describe_scene(struct search *search)
 	scene->message = context->message;
 }
 
+static void run_stages(struct search *search)
+{
+	uint64_t site = context_site(search->context);
+	const struct winner *last = winners_find(site);
+
+	/* In a server, the other trials are also what shows who else would hear of the operation. */
+	if (last && (last->raises || !search->scene.serves)) {
+		search->only = last;
+		stages[last->stage](search);
+		search->only = NULL;
+		if (search->best)
+			return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(stages) && !is_over(search); i++) {
+		const struct candidate *before = search->best;
+
+		stages[i](search);
+		if (search->best && search->best != before)
+			winners_note(search->context, site, i, search->best);
+	}
+}
+
 void search_by_evidence(struct search *search)
 {
 	describe_scene(search);
-	for (size_t i = 0; i < ARRAY_SIZE(stages) && !is_over(search); i++)
-		stages[i](search);
+	run_stages(search);
 
 	/* A later trial may have shown what an earlier choice leaves undone. */
 	if (search->best) {

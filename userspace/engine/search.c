@@ -10,7 +10,7 @@ enum {
 	SEARCH_PERCENT = 90,
 	TRIAL_PERCENT = 4,
 	/* A recursion takes as long to unwind as it did to wind. */
-	OVERFLOW_PERCENT = 15,
+	OVERFLOW_PERCENT = 10,
 	/* A runtime's error is seldom tried in vain, and may come with a long traceback. */
 	PROFILE_PERCENT = 40,
 };
@@ -32,6 +32,8 @@ bool search_allows(const struct search *search, const struct candidate *candidat
 {
 	unsigned int allowed = search->settings->strategies;
 
+	if (search->only && !winner_matches(search->only, search->context, candidate))
+		return false;
 	return allowed & BIT(candidate->strategy) ||
 	       (candidate->way == WAY_RETURN && allowed & BIT(STRATEGY_RETURN));
 }

@@ -3,6 +3,7 @@
 #ifndef ENGINE_SEARCH_H
 #define ENGINE_SEARCH_H
 
+#include "engine/winners.h"
 #include "ranking/grade.h"
 #include "trial/trial.h"
 
@@ -11,7 +12,7 @@ struct search {
 	const struct engine_settings *settings;
 	struct trials trials;
 	struct scene scene;
-	bool can_raise;
+	const struct winner *only; /* if not NULL, no other candidate is tried */
 	struct candidates tried;
 	struct candidate *best; /* the choice so far, or NULL */
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "binary/symbols.h"
+#include "code/code.h"
 #include "code/exits.h"
 #include "strategy/leads.h"
 #include "strategy/strategy.h"
@@ -144,6 +145,25 @@ bool strategy_can_raise(struct context *context)
 		last = module;
 	}
 	return false;
+}
+
+uint64_t strategy_wrapped_raiser(struct context *context, uint64_t raiser)
+{
+	struct program *program = &context->program;
+	struct function function = { 0 };
+	const struct insn *insn;
+	uint64_t wrapped = 0;
+
+	program_function(program, raiser, &function);
+	for (uint64_t at = raiser; at < function.end && (insn = code_at(program, at));
+	     at = insn->next) {
+		if (insn->op != OP_CALL || !call_is_final(program, insn))
+			continue;
+		if (wrapped || program_role(program, code_target(program, insn)) != MODULE_PROGRAM)
+			return 0;
+		wrapped = code_target(program, insn);
+	}
+	return wrapped;
 }
 
 void strategy_near_raisers(struct context *context, struct candidates *list)

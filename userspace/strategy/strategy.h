@@ -33,6 +33,8 @@ void strategy_forwards(struct context *context, unsigned int frame, struct candi
 /* The constants that @frame's callee returns straight after it has reported something. */
 struct results strategy_announced(struct context *context, unsigned int frame);
 
+/* The one raiser in which @raiser ends, once it has cleaned up; or 0. */
+uint64_t strategy_wrapped_raiser(struct context *context, uint64_t raiser);
 bool strategy_can_raise(struct context *context);
 /* The frame from which a raiser must seem to be called, for a C++ throw to get through. */
 unsigned int strategy_raise_frame(struct context *context);

@@ -83,15 +83,11 @@ void driver_deinit(struct driver *driver)
 	instance_deinit(&sandbox->instance);
 }
 
-/*
- * The budget is CPU time, so that a loaded machine does not change what a trial shows. A
- * recursion that is seen to unwind may take until the deadline.
- */
+/* The budget is CPU time, so that a loaded machine does not change what a trial shows. */
 static bool is_spent(struct driver *driver)
 {
 	return trials_are_late(driver->trials) ||
-	       (read_clock(driver->clock) - driver->began_ns > driver->trials->budget_ns &&
-		!evidence_is_unwinding(&driver->sandbox));
+	       read_clock(driver->clock) - driver->began_ns > driver->trials->budget_ns;
 }
 
 static bool turn_is_over(struct driver *driver)

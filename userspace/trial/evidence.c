@@ -227,21 +227,9 @@ static void read_holdings(struct sandbox *sandbox)
 			outcome->held |= 1UL << i;
 		else if (!words[i] || words[i] - low < all)
 			outcome->lifted |= 1UL << i;
+		outcome->unwinding |=
+			holding->kind == HOLDING_DEPTH && (uint32_t)words[i] < holding->value;
 	}
-}
-
-bool evidence_is_unwinding(struct sandbox *sandbox)
-{
-	const struct holdings *holdings = &sandbox->context->holdings;
-	uint32_t depth;
-
-	for (unsigned int i = 0; i < holdings->count; i++)
-		if (holdings->all[i].kind == HOLDING_DEPTH &&
-		    instance_read(&sandbox->instance, holdings->all[i].word, &depth,
-				  sizeof(depth)) &&
-		    depth && depth < holdings->all[i].value)
-			return true;
-	return false;
 }
 
 void evidence_finish(struct sandbox *sandbox)

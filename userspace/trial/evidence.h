@@ -14,8 +14,7 @@ void evidence_closed(struct sandbox *sandbox, struct file *file);
 bool evidence_told(struct sandbox *sandbox);
 /* The innermost of the context's frames that the faulting thread has not left. */
 unsigned int evidence_rest(struct sandbox *sandbox);
-/* Whether a count of the recursion's depth has begun to fall. */
-bool evidence_is_unwinding(struct sandbox *sandbox);
+
 /* Looks at the instance as the trial has left it. */
 void evidence_finish(struct sandbox *sandbox);
 

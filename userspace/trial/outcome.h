@@ -37,6 +37,7 @@ struct outcome {
 	/* The innermost of the context's frames that is still on the stack at the end. */
 	unsigned int rest;
 	bool returned; /* every step of the patch did */
+	bool unwinding; /* a count of the recursion's depth has begun to fall */
 	bool same_fault; /* it ended at the instruction that first faulted */
 
 	bool reads_input; /* a thread waits on standard input or a terminal */
