@@ -314,6 +314,16 @@ class LongWrites(Case):
         self.assertLess(self.write_through("signal.signal(10, lambda *_: 0); write()",
                                            self.signal(signal.SIGUSR1)), len(self.DATA))
 
+    def test_one_that_fails_midway_ends_with_its_count(self):
+        done = self.complete(run(python("""
+            import resource, subprocess
+            reader = subprocess.Popen(["head", "-c1"], stdin=subprocess.PIPE, stdout=2)
+            say(0 < os.write(reader.stdin.fileno(), b"x" * (1 << 20)) < 1 << 20)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+            say(os.write(os.open("file", os.O_WRONLY | os.O_CREAT), b"x" * 20))
+        """)))
+        self.assertEqual(done.stdout, "True\n10\n")
+
     def test_being_held_does_not(self):
         def crash(session, turn):
             if turn in (0, 5):

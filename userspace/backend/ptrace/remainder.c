@@ -38,8 +38,10 @@ void remainder_arrange(pid_t tid, struct user_regs_struct *regs, int signo)
 	struct system_call call;
 	struct task *task;
 
-	if (!is_short_write(regs, &call) ||
-	    (signo && (proc_status(tid, &status) || status.caught & signal_bit(signo))))
+	/* These are the write's own failure, and each further attempt would raise them again. */
+	if (!is_short_write(regs, &call) || signo == SIGPIPE || signo == SIGXFSZ)
+		return;
+	if (signo && (proc_status(tid, &status) || status.caught & signal_bit(signo)))
 		return;
 	task = task_get(tid);
 	if (!task)
