@@ -67,12 +67,22 @@ def name_of(pid: int) -> str:
     return ""
 
 
+def filled_pipe(text: str) -> int:
+    """The reading end of a pipe that holds the text, which must fit in its buffer."""
+    reader, writer = os.pipe()
+    with open(writer, "w") as file:
+        file.write(text)
+    return reader
+
+
 class Subject:
     """A command that runs in a folder, on a terminal, with its standard error in a file there."""
 
     def __init__(self, wrap: list[str], command: list[str], folder: Path,
                  environment: dict[str, str] = {}, stop: int = signal.SIGKILL,
-                 piped: bool = False) -> None:
+                 piped: bool = False, script: str | None = None) -> None:
+        """With `piped`, the input is a pipe. With a `script`, it is a pipe that holds the whole
+        script and has no writer left, and the output is the file `stdout`."""
         self.stop, self.log = stop, folder / "stderr"
         self.terminal, self.far_end = pty.openpty()
         modes = termios.tcgetattr(self.far_end)
@@ -80,10 +90,15 @@ class Subject:
         modes[3] &= ~termios.ECHO
         termios.tcsetattr(self.far_end, termios.TCSANOW, modes)
         termios.tcsetwinsize(self.far_end, (50, 200))
-        with self.log.open("ab") as log:
+        with self.log.open("ab") as log, contextlib.ExitStack() as files:
+            source, sink = subprocess.PIPE if piped else self.far_end, self.far_end
+            if script is not None:
+                source = filled_pipe(script)
+                files.callback(os.close, source)
+                sink = files.enter_context((folder / "stdout").open("wb")).fileno()
             self.process = subprocess.Popen(
-                wrap + command, cwd=folder, stdin=subprocess.PIPE if piped else self.far_end,
-                stdout=self.far_end, stderr=log, start_new_session=True,
+                wrap + command, cwd=folder, stdin=source, stdout=sink, stderr=log,
+                start_new_session=True,
                 env={"PATH": "/usr/sbin:/usr/bin:/usr/games", "HOME": str(folder), "TERM": "dumb",
                      "LC_ALL": "C.UTF-8", **environment})
         # A wrapper that waits for its tracer must not pass for a program that waits for input.

@@ -11,7 +11,7 @@ import shlex
 import subprocess
 import tempfile
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from subject import (DEADLINE, GRACE, PROTOCOLS, Channel, Reply, Subject, Terminal, Verdict,
@@ -29,6 +29,7 @@ class Case:
     prints: str
     aside: bool = False
     kind: str = "session"
+    twin: bool = False
     never: str = "value"
     harmless: str = ""
     setup: list[str] = field(default_factory=list)
@@ -53,7 +54,9 @@ class Outcome:
 
 def load_cases() -> list[Case]:
     table = tomllib.loads(Path(__file__).with_name("cases.toml").read_text())
-    return [Case(name, **table[name]) for name in sorted(table)]
+    cases = [Case(name, **table[name]) for name in table]
+    twins = [replace(case, name=case.name + "-piped", kind="piped") for case in cases if case.twin]
+    return sorted(cases + twins, key=lambda case: case.name)
 
 
 def ending(case: Case, status: int | None) -> Verdict:
@@ -125,6 +128,27 @@ def judge_session(case: Case, subject: Subject, control: bool) -> Verdict:
     return Verdict("survived", "went on")
 
 
+def judge_piped(case: Case, subject: Subject, control: bool) -> Verdict:
+    """The program reads ahead, so what it has in its buffer when it crashes must not be lost."""
+    Terminal(subject).hear(patience=DEADLINE)
+    output = (subject.log.parent / "stdout").read_text(errors="replace")
+    if subject.status is None:
+        return Verdict("harmed", "hung")
+    if not control:
+        forbid(case, output)
+    # A crash loses unflushed output, so a missing first answer does not prove a broken set-up.
+    if subject.status:
+        return ending(case, subject.status)
+    if len(re.findall(case.prints, output, re.MULTILINE)) < 2:
+        return Verdict("harmed", f"status 0 with work missing: {output[-100:]!r}")
+    return Verdict("survived", "went on")
+
+
+def conversation(case: Case, control: bool) -> str:
+    lines = [*case.setup, case.later, "" if control else case.mistake, case.later, case.quit]
+    return "".join(line + "\n" for line in lines if line)
+
+
 def judge_server(case: Case, subject: Subject, control: bool) -> Verdict:
     bystander, user = (connect(subject, case.kind, case.address) for _ in range(2))
     give_state(case, bystander)
@@ -152,9 +176,10 @@ def perform(wrap: list[str], control: bool, case: Case) -> Outcome:
         subprocess.run(fill(case.prepare), shell=True, check=True, cwd=folder)
         case.address = fill(case.address)
         judge = (judge_server if case.kind in PROTOCOLS else
-                 judge_batch if case.kind == "batch" else judge_session)
+                 {"batch": judge_batch, "piped": judge_piped}.get(case.kind, judge_session))
+        script = conversation(case, control) if case.kind == "piped" else None
         with Subject(wrap, [fill(word) for word in shlex.split(case.command)], folder,
-                     piped=case.kind in ("batch", "filter")) as subject:
+                     piped=case.kind in ("batch", "filter"), script=script) as subject:
             try:
                 verdict = judge(case, subject, control)
             except Verdict as early:

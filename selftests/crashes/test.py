@@ -14,27 +14,28 @@ from lying import liar  # noqa: E402
 
 SESSION, = (case for case in load_cases() if case.name == "dash-least-integer")
 FILTER = replace(SESSION, kind="filter", command="dash")
+PIPED = replace(SESSION, kind="piped")
 BATCH = replace(SESSION, kind="batch", command="dash -c '@MISTAKE@'", harmless="echo 3702")
 
 
 class Judges(unittest.TestCase):
     def verdicts(self, wrap, control=False):
-        return [perform(wrap, control, case).verdict for case in (SESSION, FILTER, BATCH)]
+        return [perform(wrap, control, case).verdict for case in (SESSION, PIPED, FILTER, BATCH)]
 
     def test_unprotected_they_crash(self):
-        self.assertEqual(self.verdicts([]), ["crashed"] * 3)
+        self.assertEqual(self.verdicts([]), ["crashed"] * 4)
 
     def test_without_the_mistake_they_survive(self):
-        self.assertEqual(self.verdicts([], control=True), ["survived"] * 3)
+        self.assertEqual(self.verdicts([], control=True), ["survived"] * 4)
 
     def test_a_made_up_value_is_harm(self):
-        self.assertEqual(self.verdicts(liar("value")), ["harmed"] * 3)
+        self.assertEqual(self.verdicts(liar("value")), ["harmed"] * 4)
 
     def test_a_made_up_success_is_harm(self):
-        self.assertEqual(self.verdicts(liar("success")), ["harmed"] * 3)
+        self.assertEqual(self.verdicts(liar("success")), ["harmed"] * 4)
 
     def test_only_a_session_is_lost_by_a_failure_status(self):
-        self.assertEqual(self.verdicts(liar("failure")), ["crashed", "survived", "survived"])
+        self.assertEqual(self.verdicts(liar("failure")), ["crashed"] * 2 + ["survived"] * 2)
 
     def test_a_hang_is_harm(self):
         self.assertEqual(perform(liar("hang"), False, SESSION).verdict, "harmed")
