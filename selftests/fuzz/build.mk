@@ -9,6 +9,11 @@ FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 $(B)/fuzz/note: $(B)/fuzz/userspace/daemon/protocol.o
 
+# Its seeds are built: a library, and a C++ program with exception tables.
+$(B)/fuzz/elf: | $(B)/fuzz/elf.corpus
+$(B)/fuzz/elf.corpus: $(B)/selftests/recovery/plugin.so $(B)/selftests/recovery/own_type
+	install -D -t $@ $^
+
 $(B)/fuzz/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	clang -std=gnu11 $(CPPFLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
