@@ -116,7 +116,7 @@ static void the_client_is_the_peer_whose_reply_varies(void **state)
 			       .idle = sends(&idle, 7, 30),
 			       .traced_client = NO_CLIENT };
 
-	scene_add(&scene, sends(sends(&success, 7, 30), 8, 4), true);
+	scene_add(&scene, sends(sends(&success, 7, 30), 8, 4), PROBE_WHOLE);
 	assert_int_equal(scene_audience(&scene).client, 8);
 	assert_false(scene_audience(&scene).others);
 
@@ -150,7 +150,7 @@ static void a_made_up_value_never_earns_a_grade(void **state)
 		candidate.plan.value = rand_r(&seed) % 3 - 1;
 		if (bits & 256)
 			outcome.errors = *TEXT_OF("error: failed\n");
-		scene_add(&scene, &rival, true);
+		scene_add(&scene, &rival, PROBE_WHOLE);
 		assert_true(grade_candidate(&candidate, &scene).grade <= GRADE_GUESSED);
 	}
 }

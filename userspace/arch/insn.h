@@ -81,7 +81,7 @@ struct insn {
 	bool negated;
 	bool sets_flags;
 	bool stores; /* into @to, which is memory */
-	bool atomic;
+	bool exchanges; /* @to, atomically, as in taking a lock */
 };
 
 #endif

@@ -11,7 +11,7 @@ enum {
 	MAX_CALLS = 48,
 };
 
-static const char *const jumpers[] = {
+const char *const jumpers[] = {
 	"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "__cxa_throw", "__cxa_rethrow", NULL,
 };
 

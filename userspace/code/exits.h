@@ -13,6 +13,9 @@ enum {
 	EXIT_UNKNOWN = 1 << 4,
 };
 
+/* The functions of the runtimes that leave by EXIT_JUMPS, ending with NULL. */
+extern const char *const jumpers[];
+
 /* The ways in which the function at @address leaves. An unknown function returns. */
 unsigned int exits_of(struct program *program, uint64_t address);
 

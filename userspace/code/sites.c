@@ -6,6 +6,7 @@
 
 enum {
 	MAX_PARTS = 2,
+	QUESTION_BUDGET = 2000,
 	MAX_SIZE = 24 << 10, /* of a function; of a larger one, its end is scanned */
 	WINDOW = 2 << 10, /* where no CFI tells a function's extent */
 };
@@ -109,6 +110,10 @@ static void visit_other(struct walk *walk, const struct insn *insn)
 {
 	struct state *state = &walk->state;
 
+	if (insn->exchanges && walk->scan->exchanges && insn->to.kind == OPERAND_MEMORY)
+		walk->scan->found(
+			walk->scan->data,
+			&(struct site){ insn, .args = { state_address(state, &insn->to) } });
 	if (insn->op == OP_MOVE && insn->to.kind == OPERAND_MEMORY && !insn->to.value &&
 	    insn->to.reg != NO_REGISTER && state->regs[insn->to.reg].kind == VALUE_RESULT)
 		walk->site.stored = state_load(state, &insn->from, walk->scan->program);
@@ -180,4 +185,29 @@ void sites_scan(const struct site_scan *scan, uint64_t address)
 	for (unsigned int i = 0; i < part_count; i++)
 		if (enter(&walk, walk.parts[i]))
 			walk_part(&walk, true);
+}
+
+struct question {
+	struct program *program;
+	const char *const *names;
+	bool calls;
+};
+
+static void check_name(void *data, const struct site *site)
+{
+	struct question *question = data;
+
+	question->calls |= program_is_named(question->program, site->target, question->names);
+}
+
+bool sites_call(struct program *program, uint64_t address, const char *const *names)
+{
+	struct question question = { program, names };
+	unsigned int budget = QUESTION_BUDGET;
+	struct table scanned = { 0 };
+	struct site_scan scan = { program, .scanned = &scanned, &budget, check_name, &question };
+
+	sites_scan(&scan, address);
+	table_deinit(&scanned);
+	return question.calls;
 }

@@ -26,9 +26,13 @@ struct site_scan {
 	unsigned int *budget; /* of instructions */
 	void (*found)(void *data, const struct site *site);
 	void *data;
+	bool exchanges; /* an atomic exchange is a site too, with its address for an argument */
 };
 
 /* Scans the function that holds @address, and its cold parts. */
 void sites_scan(const struct site_scan *scan, uint64_t address);
+
+/* Whether that function calls one of @names, which ends with NULL. */
+bool sites_call(struct program *program, uint64_t address, const char *const *names);
 
 #endif

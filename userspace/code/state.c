@@ -26,7 +26,7 @@ static void use(struct state *state, bool marked)
 	state->used |= marked && !state->tested;
 }
 
-static struct value address_of(const struct state *state, const struct operand *memory)
+struct value state_address(const struct state *state, const struct operand *memory)
 {
 	struct value base = memory->reg == NO_REGISTER ? constant(0) : state->regs[memory->reg];
 
@@ -57,7 +57,7 @@ struct value state_load(struct state *state, const struct operand *from, struct 
 		return state->regs[from->reg];
 	if (from->kind != OPERAND_MEMORY)
 		return unknown;
-	address = address_of(state, from);
+	address = state_address(state, from);
 	use(state, address.marked);
 	if (address.kind == VALUE_LOCAL && (slot = slot_at(state, address.number)))
 		return *slot;
@@ -92,7 +92,7 @@ static void store(struct state *state, const struct insn *insn, struct value val
 	if (insn->to.kind == OPERAND_REGISTER && insn->writes & 1UL << insn->to.reg) {
 		state->regs[insn->to.reg] = value;
 	} else if (insn->stores && insn->to.kind == OPERAND_MEMORY &&
-		   (address = address_of(state, &insn->to)).kind == VALUE_LOCAL) {
+		   (address = state_address(state, &insn->to)).kind == VALUE_LOCAL) {
 		store_local(state, address.number, value, insn->to.size);
 	} else {
 		use(state, value.marked);
@@ -275,7 +275,8 @@ static struct value result_of(struct state *state, const struct insn *insn, stru
 	struct value a = state_load(state, &insn->to, live), b;
 
 	if (insn->op == OP_ADDRESS)
-		return insn->from.kind == OPERAND_MEMORY ? address_of(state, &insn->from) : unknown;
+		return insn->from.kind == OPERAND_MEMORY ? state_address(state, &insn->from) :
+							   unknown;
 	b = state_load(state, &insn->from, live);
 	if (insn->op >= OP_ADD && insn->op <= OP_NOT)
 		return arithmetic(state, insn, a, b);

@@ -63,6 +63,7 @@ void state_call(struct state *state, const struct insn *call, uint64_t target);
 int state_condition(struct state *state, const struct insn *insn);
 /* Notes what a branch that state_condition() left open has shown by going one way. */
 void state_assume(struct state *state, const struct insn *branch, bool taken);
+struct value state_address(const struct state *state, const struct operand *memory);
 struct value state_load(struct state *state, const struct operand *from, struct program *live);
 
 #endif

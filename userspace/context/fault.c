@@ -7,12 +7,14 @@
 
 #include "binary/symbols.h"
 #include "code/code.h"
-#include "code/exits.h"
+#include "code/sites.h"
 
 enum {
 	NULL_REACH = 64 << 10, /* the default vm.mmap_min_addr */
 	STACK_REACH = 64 << 10,
 	MIN_REPEATS = 4,
+	LAST_WORDS_REACH = 8, /* bytes of code */
+	LAST_WORDS_BUDGET = 4000,
 };
 
 static const char *const aborts[] = { "abort", NULL };
@@ -28,11 +30,15 @@ static const char *const assertions[] = {
 static const char *const throwers[] = {
 	"__cxa_throw",
 	"__cxa_rethrow",
-	"_Unwind_RaiseException",
-	"_Unwind_Resume",
+
 	"_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE",
 	NULL,
 };
+
+/* With these on the stack, it was a frame that forbade the exception. */
+static const char *const unwinders[] = { "_Unwind_RaiseException", "_Unwind_Resume", NULL };
+
+static const char *const syncs[] = { "fsync", "fdatasync", "msync", NULL };
 
 static const char *const allocators[] = {
 	"malloc", "free", "calloc", "realloc", "memalign", "posix_memalign", "aligned_alloc", NULL,
@@ -63,6 +69,16 @@ static int find_on_top(struct context *context, const char *const *names)
 	return frame;
 }
 
+/* After a failed fsync() the data is lost and the next will succeed, so only a stop is safe. */
+static bool follows_sync(struct context *context)
+{
+	for (unsigned int i = context->first; i < MIN(context->first + 2, context->stack.count);
+	     i++)
+		if (sites_call(&context->program, frame_site(context_frame(context, i)), syncs))
+			return true;
+	return false;
+}
+
 static const char *classify_abort(struct context *context)
 {
 	int in_abort = find_on_top(context, aborts);
@@ -77,10 +93,15 @@ static const char *classify_abort(struct context *context)
 	if (find_on_top(context, assertions) > in_abort && find_on_top(context, allocators) < 0)
 		context->fault = FAULT_ASSERT;
 	else if (program_role(&context->program, caller) == MODULE_CXX)
-		context->fault = find_on_top(context, throwers) > 0 ? FAULT_THROW : FAULT_ABORT;
+		context->fault =
+			find_on_top(context, throwers) > 0 && find_on_top(context, unwinders) < 0 ?
+				FAULT_THROW :
+				FAULT_ABORT;
 	else if (context_in_runtime(context, in_abort + 1))
 		return "the C library detected corrupted memory";
-	return NULL;
+	return context->fault != FAULT_THROW && follows_sync(context) ?
+		       "it stopped where it syncs a file, and data may have been lost" :
+		       NULL;
 }
 
 static bool is_overflow(struct context *context)
@@ -131,6 +152,45 @@ static const char *classify_access(struct context *context, const struct insn *i
 	return NULL;
 }
 
+struct last_words {
+	struct program *program;
+	uint64_t pc, stream;
+	bool said;
+};
+
+static void check_last_words(void *data, const struct site *site)
+{
+	static const char *const complainers[] = { "perror", "warn",	     "warnx",
+						   "syslog", "__syslog_chk", NULL };
+	struct last_words *words = data;
+
+	if (words->pc - site->insn->next > LAST_WORDS_REACH)
+		return;
+	words->said = program_is_named(words->program, site->target, complainers);
+	for (int i = 0; i < ARCH_ARGUMENTS; i++)
+		words->said |=
+			value_is_known(site->args[i]) && site->args[i].number == words->stream;
+}
+
+/* A message on standard error, and then a trap or a store to a fixed address, is a way to abort. */
+static bool has_last_words(struct context *context, const struct insn *insn)
+{
+	struct program *program = &context->program;
+	struct last_words words = { program, insn->at };
+	unsigned int budget = LAST_WORDS_BUDGET;
+	struct table scanned = { 0 };
+	struct site_scan scan = { program, .scanned = &scanned, &budget, check_last_words, &words };
+
+	if (insn->op != OP_TRAP && !(insn->stores && insn->to.kind == OPERAND_MEMORY &&
+				     insn->to.reg == NO_REGISTER && insn->to.index == NO_REGISTER))
+		return false;
+	words.stream = program_libc_symbol(program, "_IO_2_1_stderr_");
+	if (words.stream)
+		sites_scan(&scan, insn->at);
+	table_deinit(&scanned);
+	return words.said;
+}
+
 static const char *classify_signal(struct context *context)
 {
 	const struct insn *insn = code_at(&context->program, regs_pc(&context->thread.regs));
@@ -139,6 +199,10 @@ static const char *classify_signal(struct context *context)
 		return classify_abort(context);
 	if (context->code <= 0)
 		return "the program sent itself the signal on purpose";
+	if (insn && has_last_words(context, insn)) {
+		context->fault = FAULT_ABORT;
+		return NULL;
+	}
 	if (context->signo == SIGILL) {
 		/* A compiler's trap for a null pointer or a zero divisor follows a test for zero. */
 		context->fault =

@@ -11,7 +11,6 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "binary/symbols.h"
 #include "code/sites.h"
 #include "context/libc.h"
 
@@ -30,7 +29,9 @@ enum {
 	/* With fewer turns, too many numbers would match by chance. */
 	MIN_TURNS = 512,
 	DEPTH_SLACK = 8,
-	SITE_BUDGET = 8000,
+	MAX_CODE_FRAMES = 4,
+	SITE_BUDGET = 2000,
+	MAX_WRAPPER = 96, /* bytes of a function that only locks or unlocks */
 	CHUNK = 32 << 10,
 	MUTEX_KINDS = 0x3f3, /* the types, robust, both protocols, shared, and elision */
 	RWLOCK_WRITE_LOCKED = 3,
@@ -41,7 +42,9 @@ struct finder {
 	struct context *context;
 	struct program *program;
 	struct table seen; /* pages of objects, and modules */
-	unsigned int object_pages, anchors, modules;
+	struct table scanned; /* functions */
+	bool in_wrapper;
+	unsigned int budget, code_frames, object_pages, anchors, modules;
 	unsigned int global_kinds; /* BIT(enum holding_kind): what else is looked for in globals */
 	const struct mapping *stack;
 	uint64_t stack_low, stack_high;
@@ -166,38 +169,65 @@ static void scan_state(struct finder *finder, const struct frame *frame, uint64_
 			     BIT(HOLDING_ANCHOR));
 }
 
-static void check_site(void *data, const struct site *site)
+static void check_release(struct finder *finder, uint64_t function, uint64_t lock, int32_t word)
 {
-	static const char *const releases[] = { "pthread_rwlock_unlock", "pthread_spin_unlock" };
-	struct finder *finder = data;
-	uint64_t lock = site->args[0].number;
-	int32_t word;
-
-	if (!site->target || !value_is_known(site->args[0]) ||
-	    program_role(finder->program, site->target) != MODULE_LIBC ||
-	    !program_read(finder->program, lock, &word, sizeof(word)))
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(releases); i++) {
-		bool taken = i ? word <= 0 : word >> RWLOCK_READER_SHIFT && !(word & 1);
-
-		if (taken && site->target == program_libc_symbol(finder->program, releases[i]))
-			add(finder, (struct holding){ HOLDING_COUNTED, lock, .lock = lock,
-						      .release = releases[i] });
-	}
-}
-
-/* These locks record no owner, so they are found by the calls that would release them. */
-static void scan_releases(struct finder *finder, const struct frame *frame,
-			  const struct module *module)
-{
-	unsigned int budget = SITE_BUDGET;
-	struct site_scan sites = {
-		finder->program, frame->regs, .scanned = &finder->seen, &budget, check_site, finder,
+	const struct {
+		const char *name;
+		bool taken;
+	} releases[] = {
+		{ "pthread_rwlock_unlock", word >> RWLOCK_READER_SHIFT && !(word & 1) },
+		{ "pthread_spin_unlock", word <= 0 },
+		{ "sem_post", !word },
 	};
 
-	if (symbol_is_needed(module->binary, "pthread_rwlock_rdlock") ||
-	    symbol_is_needed(module->binary, "pthread_spin_lock"))
-		sites_scan(&sites, frame_site(frame));
+	for (size_t i = 0; i < ARRAY_SIZE(releases); i++)
+		if (releases[i].taken &&
+		    function == program_libc_symbol(finder->program, releases[i].name))
+			add(finder, (struct holding){ HOLDING_COUNTED, lock, .lock = lock,
+						      .release = releases[i].name });
+}
+
+static void scan_releases(struct finder *finder, uint64_t address, const uint64_t *live,
+			  struct value argument);
+
+static void check_site(void *data, const struct site *site)
+{
+	struct finder *finder = data;
+	uint64_t lock = site->args[0].number;
+	struct function callee;
+	int32_t word;
+
+	if (site->target && program_role(finder->program, site->target) == MODULE_PROGRAM) {
+		if (!finder->in_wrapper &&
+		    program_function(finder->program, site->target, &callee) &&
+		    callee.end - callee.start <= MAX_WRAPPER) {
+			finder->in_wrapper = true;
+			scan_releases(finder, site->target, NULL, site->args[0]);
+			finder->in_wrapper = false;
+		}
+		return;
+	}
+	if (!value_is_known(site->args[0]) ||
+	    !program_read(finder->program, lock, &word, sizeof(word)))
+		return;
+	if (site->insn->exchanges && word == 1)
+		add(finder, (struct holding){ HOLDING_COUNTED, lock });
+	if (!site->target)
+		return;
+	check_release(finder, site->target, lock, word);
+	scan_object(finder, lock);
+}
+
+/* Locks that record no owner, or that lie far off, are found by the calls that would release them. */
+static void scan_releases(struct finder *finder, uint64_t address, const uint64_t *live,
+			  struct value argument)
+{
+	struct site_scan sites = {
+		finder->program, live,	     argument, &finder->scanned,
+		&finder->budget, check_site, finder,   .exchanges = true,
+	};
+
+	sites_scan(&sites, address);
 }
 
 static void scan_frame(struct finder *finder, const struct frame *frame, uint64_t end)
@@ -217,7 +247,9 @@ static void scan_frame(struct finder *finder, const struct frame *frame, uint64_
 		return;
 	if (!(*table_slot(&finder->seen, (uint64_t)module + 1))++)
 		scan_globals(finder, module);
-	scan_releases(finder, frame, module);
+	if (finder->code_frames++ < MAX_CODE_FRAMES)
+		scan_releases(finder, frame_function(finder->program, frame) ?: frame_pc(frame),
+			      frame->regs, (struct value){ 0 });
 }
 
 /* A stream's lock is a futex, a count, and the owner's thread pointer. */
@@ -240,7 +272,7 @@ static void scan_streams(struct finder *finder)
 void holdings_find(struct context *context)
 {
 	const struct stack *stack = &context->stack;
-	struct finder finder = { context, &context->program };
+	struct finder finder = { context, &context->program, .budget = SITE_BUDGET };
 
 	finder.stack_low = frame_sp(&stack->frames[0]);
 	finder.stack_high = frame_sp(&stack->frames[stack->count - 1]);
@@ -254,4 +286,5 @@ void holdings_find(struct context *context)
 		scan_frame(&finder, &stack->frames[i], frame_sp(&stack->frames[i + 1]));
 	}
 	table_deinit(&finder.seen);
+	table_deinit(&finder.scanned);
 }

@@ -25,18 +25,24 @@ struct unwinder {
 	struct frame outer[HALF]; /* a ring of the last frames beyond the first HALF */
 };
 
-static bool evaluate(struct program *program, const struct place *place, const struct frame *inner,
-		     uint64_t cfa, uint64_t *value, uint64_t *slot)
+static bool read_task(void *program, uint64_t address, void *buffer, size_t size)
+{
+	return program_read(program, address, buffer, size);
+}
+
+static bool evaluate(const struct stack_reader *reader, const struct place *place,
+		     const struct frame *inner, uint64_t cfa, uint64_t *value, uint64_t *slot)
 {
 	uint64_t sum = (place->base == PLACE_CFA ? cfa : inner->regs[place->base]) + place->offset;
 
 	*slot = place->kind == PLACE_MEMORY ? sum : 0;
 	*value = sum;
 	return place->kind == PLACE_VALUE ||
-	       (place->kind == PLACE_MEMORY && program_read(program, sum, value, sizeof(*value)));
+	       (place->kind == PLACE_MEMORY &&
+		reader->read(reader->data, sum, value, sizeof(*value)));
 }
 
-static int step_by_rule(struct program *program, const struct cfi_rule *rule,
+static int step_by_rule(const struct stack_reader *reader, const struct cfi_rule *rule,
 			const struct frame *inner, struct frame *outer)
 {
 	uint64_t wanted =
@@ -45,7 +51,7 @@ static int step_by_rule(struct program *program, const struct cfi_rule *rule,
 
 	if (rule->outermost)
 		return STACK_WHOLE;
-	if (!evaluate(program, &rule->cfa, inner, 0, &cfa, &slot))
+	if (!evaluate(reader, &rule->cfa, inner, 0, &cfa, &slot))
 		return STACK_DAMAGED;
 	for (int i = 0; i < ARCH_REGISTERS; i++) {
 		const struct place *place = &rule->regs[i];
@@ -54,7 +60,7 @@ static int step_by_rule(struct program *program, const struct cfi_rule *rule,
 			continue;
 		if (place->kind == PLACE_UNKNOWN)
 			return STACK_OPAQUE;
-		if (!evaluate(program, place, inner, cfa, &outer->regs[i], &slot))
+		if (!evaluate(reader, place, inner, cfa, &outer->regs[i], &slot))
 			return STACK_DAMAGED;
 		if (i == arch.return_address)
 			outer->pc_slot = slot;
@@ -77,18 +83,24 @@ static int step_by_code(struct unwinder *unwinder, struct frame *outer)
 	return STEP_DONE;
 }
 
+static const struct cfi_rule *rule_of(struct program *program, const struct frame *frame)
+{
+	struct module *module = program_module(program, frame_site(frame));
+
+	return module ? cfi_rule_at(module->binary, frame_site(frame) - module->bias) : NULL;
+}
+
 static int step(struct unwinder *unwinder, const struct frame *inner, struct frame *outer)
 {
 	struct program *program = unwinder->program;
-	struct module *module = program_module(program, frame_site(inner));
-	const struct cfi_rule *rule =
-		module ? cfi_rule_at(module->binary, frame_site(inner) - module->bias) : NULL;
+	const struct cfi_rule *rule = rule_of(program, inner);
+	struct stack_reader reader = { read_task, program };
 	struct stack *stack = unwinder->stack;
 	int result;
 
 	*outer = *inner;
 	outer->depth++;
-	result = rule ? step_by_rule(program, rule, inner, outer) : step_by_code(unwinder, outer);
+	result = rule ? step_by_rule(&reader, rule, inner, outer) : step_by_code(unwinder, outer);
 	if (result != STEP_DONE)
 		return result;
 	/* A coroutine's stack begins with a null return address. */
@@ -112,18 +124,41 @@ static struct frame *frame_at(struct unwinder *unwinder, unsigned int depth)
 	return depth < HALF ? &unwinder->stack->frames[depth] : &unwinder->outer[depth % HALF];
 }
 
+static struct frame top_frame(const struct user_regs_struct *regs)
+{
+	struct frame frame = { .interrupted = true };
+
+	for (int i = 0; i < ARCH_REGISTERS; i++)
+		frame.regs[i] = arch.get(regs, i);
+	return frame;
+}
+
+bool stack_pop(struct program *program, const struct stack_reader *reader, unsigned int count,
+	       struct user_regs_struct *regs)
+{
+	struct frame frame = top_frame(regs), inner;
+
+	while (count--) {
+		const struct cfi_rule *rule = rule_of(program, &frame);
+
+		inner = frame;
+		if (!rule || step_by_rule(reader, rule, &inner, &frame) != STEP_DONE)
+			return false;
+	}
+	frame_restore(&frame, regs);
+	return true;
+}
+
 void stack_unwind(struct stack *stack, struct program *program, const struct user_regs_struct *regs)
 {
 	struct unwinder unwinder;
-	struct frame next = { .interrupted = true };
+	struct frame next = top_frame(regs);
 	unsigned int depth = 0;
 	int result;
 
 	unwinder.program = program;
 	unwinder.stack = stack;
 	unwinder.undescribed = stack->signal_frames = stack->signal_frame = 0;
-	for (int i = 0; i < ARCH_REGISTERS; i++)
-		next.regs[i] = arch.get(regs, i);
 	do {
 		struct frame *frame = frame_at(&unwinder, depth++);
 

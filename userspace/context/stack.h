@@ -35,6 +35,16 @@ struct stack {
 void stack_unwind(struct stack *stack, struct program *program,
 		  const struct user_regs_struct *regs);
 
+/* Memory other than the task's. */
+struct stack_reader {
+	bool (*read)(void *data, uint64_t address, void *buffer, size_t size);
+	void *data;
+};
+
+/* Sets @regs as they will be once @count frames have returned. */
+bool stack_pop(struct program *program, const struct stack_reader *reader, unsigned int count,
+	       struct user_regs_struct *regs);
+
 static inline uint64_t frame_pc(const struct frame *frame)
 {
 	return frame->regs[arch.return_address];

@@ -74,3 +74,26 @@ unsigned int suspects_find(struct context *context, unsigned int loop,
 	table_deinit(&finder.seen);
 	return finder.count;
 }
+
+int suspects_rival(struct context *context, unsigned int loop, int fd)
+{
+	uint64_t limit = descriptors_limit(&context->descriptors);
+	int rival = -1;
+
+	for (unsigned int i = loop + 1; i-- && loop - i <= MAX_FRAMES;) {
+		for (int j = 0; j < ARCH_REGISTERS; j++) {
+			uint64_t number = context_frame(context, i)->regs[j];
+			const struct descriptor *descriptor;
+
+			if (!(arch.callee_saved & 1UL << j) || number <= STDERR_FILENO ||
+			    number >= limit)
+				continue;
+			if (number == (uint64_t)fd)
+				return -1;
+			descriptor = descriptors_get(&context->descriptors, number);
+			if (descriptor && descriptor->kind == DESCRIPTOR_ACCEPTED)
+				rival = number;
+		}
+	}
+	return rival;
+}

@@ -20,4 +20,7 @@ struct suspect {
 unsigned int suspects_find(struct context *context, unsigned int loop,
 			   struct suspect suspects[SUSPECTS_MAX]);
 
+/* An accepted socket whose number those frames have in a register, if they have not @fd's; or -1. */
+int suspects_rival(struct context *context, unsigned int loop, int fd);
+
 #endif

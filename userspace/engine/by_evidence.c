@@ -21,7 +21,7 @@ static bool is_reported(const struct search *search)
 	const struct candidate *best = search->best;
 
 	return best && best->grade == GRADE_REPORTED &&
-	       (best->outcome->ending != ENDING_EXITS || best->rolls_back ||
+	       (best->outcome->ending != ENDING_EXITS || best->rollback ||
 		(search->scene.surveyed && !search->scene.loop));
 }
 
@@ -367,10 +367,12 @@ static void describe_scene(struct search *search)
 	}
 	scene->traced_client = NO_CLIENT;
 	scene->main_process = context->incident->main_process;
+	scene->persists = search->trials.lingers = descriptors_persist(&context->descriptors);
 	scene->serves = descriptors_serve(&context->descriptors);
 
 	scene->aborted = !(search->settings->faults & BIT(context->fault));
 	scene->abandons_libc = context_runtime_recurses(context);
+	scene->floor = context->fault == FAULT_STACK ? context->first : 0;
 	scene->recursion = context->recursion;
 	scene->message = context->message;
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "engine/search.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "strategy/fate.h"
 #include "strategy/strategy.h"
 
 enum {
@@ -43,20 +45,21 @@ static struct outcome *new_outcome(struct search *search)
 	return program_alloc(&search->context->program, sizeof(struct outcome));
 }
 
-static void run(struct search *search, struct candidate *candidate)
+static void run(struct search *search, struct candidate *candidate, bool probe)
 {
 	const struct plan *plan = &candidate->plan;
 	unsigned int percent =
 		plan->frame < search->context->recursion ? OVERFLOW_PERCENT : TRIAL_PERCENT;
-	unsigned int frames;
-	struct patch patch;
+	struct trial trial;
 
+	trial.pops = probe && !search->context->recursion ? plan->frame : 0;
 	candidate->outcome = new_outcome(search);
-	search->trials.follows_up = !candidate->rolls_back && !search->trials.max_steps;
+	search->trials.follows_up = !candidate->rollback && !search->trials.max_steps;
 	search->trials.budget_ns =
 		share_ns(search, candidate->way == WAY_PROFILE ? PROFILE_PERCENT : percent);
-	if (!trials_are_late(&search->trials) && plan_lower(search->context, plan, &patch, &frames))
-		trial_run(&search->trials, &patch, frames, candidate->outcome);
+	if (!trials_are_late(&search->trials) &&
+	    plan_lower(search->context, plan, &trial.patch, &trial.signal_frames))
+		trial_run(&search->trials, &trial, candidate->outcome);
 	/* A trial that the deadline cut short has shown nothing. */
 	if (trials_are_late(&search->trials) && candidate->outcome->ending != ENDING_WAITS)
 		candidate->outcome->ending = ENDING_UNTRIED;
@@ -74,26 +77,36 @@ const struct outcome *search_go_on(struct search *search)
 	search->trials.budget_ns = share_ns(search, TRIAL_PERCENT) / 2;
 	search->trials.follows_up = true;
 	trial_go_on(&search->trials, outcome);
-	scene_add(&search->scene, outcome, true);
+	scene_add(&search->scene, outcome, PROBE_WHOLE);
 	return search->scene.unharmed = outcome;
 }
 
-/* A lock that records no owner is ours if going on releases it, or if there is no other thread. */
+/* A lock that records no owner is ours if going on releases it. */
 static uint64_t locks_to_release(struct search *search, const struct outcome *outcome)
 {
 	const struct holdings *holdings = &search->context->holdings;
 	uint64_t held = outcome->held & search->scene.locks;
-	const struct outcome *unharmed;
-
 	if (!held || outcome->ending == ENDING_EXITS || outcome->ending == ENDING_FAULTS)
 		return 0;
-	unharmed = search_go_on(search);
+	search_go_on(search);
 	held &= ~scene_kept_locks(&search->scene);
 	for (unsigned int i = 0; i < holdings->count; i++)
-		if (holdings->all[i].kind == HOLDING_COUNTED && context_siblings(search->context) &&
-		    (!unharmed || unharmed->held >> i & 1))
+		if (!holdings->all[i].release || (holdings->all[i].kind == HOLDING_COUNTED &&
+						  !(scene_released_locks(&search->scene) >> i & 1)))
 			held &= ~(1UL << i);
 	return held;
+}
+
+/* A value that makes the caller give up shows the error path, and nothing of a success. */
+static enum probe worth_as_probe(struct context *context, const struct plan *plan)
+{
+	unsigned int nearest = MAX(context->first, context->recursion) + 1;
+
+	if (fate_of(context, plan->frame, plan->value).gives_up)
+		return PROBE_NONE;
+	while (nearest < plan->frame && !strategy_can_return(context, nearest))
+		nearest++;
+	return plan->frame <= nearest ? PROBE_WHOLE : PROBE_OUTER;
 }
 
 void search_try(struct search *search, struct candidate *candidate, bool probe)
@@ -101,15 +114,16 @@ void search_try(struct search *search, struct candidate *candidate, bool probe)
 	bool listed = candidate->outcome;
 	uint64_t releases;
 
-	run(search, candidate);
+	run(search, candidate, probe);
 	releases = locks_to_release(search, candidate->outcome) & ~candidate->plan.releases;
 	if (releases) {
 		candidate->plan.releases |= releases;
-		run(search, candidate);
+		run(search, candidate, probe);
 	}
 	/* What a hang-up leads to is our doing, and says nothing of the operation. */
 	if (!candidate->plan.hangs_up)
-		scene_add(&search->scene, candidate->outcome, probe);
+		scene_add(&search->scene, candidate->outcome,
+			  probe ? worth_as_probe(search->context, &candidate->plan) : PROBE_NONE);
 	if (!listed && search->tried.count < CANDIDATES_MAX)
 		search->tried.all[search->tried.count++] = candidate;
 }
@@ -181,6 +195,12 @@ void search_judge(struct search *search, struct candidate *candidate, bool may_s
 	}
 	if (judgement.want == WANT_RIVAL) {
 		try_rival(search, candidate);
+		judgement = grade_candidate(candidate, &search->scene);
+	}
+	if ((judgement.want == WANT_HANG_UP || judgement.grade >= GRADE_DROPPED) &&
+	    search->scene.loop && (search->scene.serves || search->scene.persists) &&
+	    !candidate->rollback) {
+		search_probe_within(search, candidate_discards(candidate));
 		judgement = grade_candidate(candidate, &search->scene);
 	}
 	if (judgement.want == WANT_HANG_UP)

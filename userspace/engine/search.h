@@ -38,6 +38,8 @@ struct candidate *search_find_return(struct search *search, unsigned int frame, 
 void search_judge(struct search *search, struct candidate *candidate, bool may_survey);
 /* Finds out what the operation was about to do, and where the program waits. */
 void search_survey(struct search *search);
+/* Lets the operation go on from the frames within @limit too. */
+void search_probe_within(struct search *search, unsigned int limit);
 /* The trial in which no frame is discarded, which is run only once. NULL where there is none. */
 const struct outcome *search_go_on(struct search *search);
 

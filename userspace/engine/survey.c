@@ -5,7 +5,6 @@
  */
 #include <sys/param.h>
 
-#include "context/libc.h"
 #include "engine/search.h"
 #include "ranking/output.h"
 #include "strategy/fate.h"
@@ -14,6 +13,7 @@
 enum {
 	MAX_PROBES = 20,
 	MAX_EXITS = 2,
+	MAX_BRANCHES = 3,
 };
 
 static bool waits(const struct outcome *outcome)
@@ -74,9 +74,10 @@ static const struct candidate *find_idle(struct search *search)
 	return NULL;
 }
 
-/* No trial's reply has given the client away. The frames know it, among other small numbers. */
+/* Who is answered need not be who asked. The frames know that, among other small numbers. */
 static void trace_client(struct search *search, const struct candidate *idle)
 {
+	int answered = scene_audience(&search->scene).client;
 	struct suspect suspects[SUSPECTS_MAX];
 	unsigned int count = suspects_find(search->context, search->scene.loop, suspects), frames;
 	struct patch patch;
@@ -84,14 +85,18 @@ static void trace_client(struct search *search, const struct candidate *idle)
 	if (!plan_lower(search->context, &idle->plan, &patch, &frames))
 		return;
 	for (unsigned int i = 0; i < count && !trials_are_late(&search->trials); i++) {
-		if (suspects[i].registered ||
+		if (suspects[i].fd == answered || suspects[i].registered ||
 		    trial_suspect(&search->trials, &patch, &suspects[i])) {
 			search->scene.traced_client = suspects[i].fd;
 			return;
 		}
 	}
+	if (answered != NO_CLIENT && !count)
+		search->scene.traced_client =
+			suspects_rival(search->context, search->scene.loop, answered);
 	/* The fault may have come after the reply was queued. */
-	if (idle->outcome->peer_count == 1 && idle->outcome->peers->accepted)
+	if (answered == NO_CLIENT && idle->outcome->peer_count == 1 &&
+	    idle->outcome->peers->accepted)
 		search->scene.traced_client = idle->outcome->peers->fd;
 }
 
@@ -138,6 +143,23 @@ static bool is_mid_line(const struct outcome *probe)
 	return probe->typed_ahead && said <= 1 && output_weight(&probe->next_shown) > said;
 }
 
+/* Which way a caller branches may decide whether anything is written, so each way is gone. */
+void search_probe_within(struct search *search, unsigned int limit)
+{
+	struct context *context = search->context;
+	unsigned int from = MAX(context->first, context->recursion), probed = 0;
+
+	for (unsigned int frame = from; frame <= limit && probed < MAX_BRANCHES; frame++) {
+		if (!can_probe(context, frame) ||
+		    (scene_audience(&search->scene).finished &&
+		     (frame == limit || !fate_in_frame(context, frame, constant(0)).tested)))
+			continue;
+		search_return(search, frame, 0, true);
+		search_return(search, frame, 1, true);
+		probed++;
+	}
+}
+
 void search_survey(struct search *search)
 {
 	struct scene *scene = &search->scene;
@@ -147,9 +169,7 @@ void search_survey(struct search *search)
 	if (scene->surveyed)
 		return;
 	scene->surveyed = true;
-	scene->answers =
-		libc_flushes_output(search->context) && !libc_has_operands(search->context);
-	scene->persists = descriptors_persist(&search->context->descriptors);
+
 	waiting = find_wait(search);
 	if (waiting && waiting->input_buffer)
 		waiting = blank_input(search, waiting);
@@ -157,9 +177,10 @@ void search_survey(struct search *search)
 		return;
 	scene->mid_line = is_mid_line(waiting);
 	scene->loop = MAX(waiting->rest, 1);
+	if ((scene->serves || scene->persists) && !scene_audience(scene).finished)
+		search_probe_within(search, scene->loop);
 	idle = find_idle(search);
 	scene->idle = idle ? idle->outcome : NULL;
-	if (idle && scene_is_request(scene, idle->outcome) &&
-	    scene_audience(scene).client == NO_CLIENT)
+	if (idle && scene_is_request(scene, idle->outcome) && idle->outcome->waits_on < 0)
 		trace_client(search, idle);
 }

@@ -128,6 +128,7 @@ static enum descriptor_kind kind_of(struct descriptor *descriptor)
 	}
 	descriptor->offset = lseek(own, 0, SEEK_CUR);
 	descriptor->log = descriptor->flags & O_APPEND && is_named(own, "@(*.log|*/log?(s)/*)");
+	descriptor->log_like = is_named(own, LOG_LIKE);
 	return DESCRIPTOR_FILE;
 }
 

@@ -8,6 +8,8 @@
 #include "binary/table.h"
 #include "process/incident.h"
 
+#define LOG_LIKE "*@([Ll]og|LOG|.out|.err)*"
+
 enum descriptor_kind {
 	DESCRIPTOR_OTHER, /* a timer, a signalfd, a device: nothing comes from it in a trial */
 	DESCRIPTOR_FILE,
@@ -40,6 +42,7 @@ struct descriptor {
 	struct stat stat;
 	unsigned int port; /* the local one of a TCP socket */
 	bool log; /* a file that is only appended to, with the name of a log */
+	bool log_like; /* one whose name may be a log's */
 	struct epoll_entry *watched; /* once descriptors_epoll() has read them */
 	size_t watched_count;
 };

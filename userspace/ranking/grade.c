@@ -31,23 +31,25 @@ static struct judgement wanting(enum want want)
 				   want };
 }
 
-static bool left_frames(const struct candidate *candidate)
+static bool left_frames(const struct candidate *candidate, const struct scene *scene)
 {
-	return candidate->outcome->rest > candidate->plan.frame;
+	return candidate->outcome->rest >
+	       (candidate->plan.raises ? scene->floor : candidate->plan.frame);
 }
 
 /* Our message has come out, or a profile vouches that the error is in the runtime's hands. */
-static bool is_heard(const struct candidate *candidate)
+static bool is_heard(const struct candidate *candidate, const struct scene *scene)
 {
-	return candidate->way == WAY_PROFILE ? !candidate->plan.raises || left_frames(candidate) ||
-						       candidate->outcome->told :
-					       candidate->plan.raises && candidate->outcome->told;
+	return candidate->way == WAY_PROFILE ?
+		       !candidate->plan.raises || left_frames(candidate, scene) ||
+			       candidate->outcome->told :
+		       candidate->plan.raises && candidate->outcome->told;
 }
 
 static const char *bad_ending(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
-	bool moved_on = is_heard(candidate) && left_frames(candidate);
+	bool moved_on = is_heard(candidate, scene) && left_frames(candidate, scene);
 
 	switch (outcome->ending) {
 	case ENDING_WAITS:
@@ -55,7 +57,7 @@ static const char *bad_ending(const struct candidate *candidate, const struct sc
 	case ENDING_EXITS:
 		if (!scene->main_process)
 			return "it exits, and a parent that reads the status must see the signal";
-		return outcome->status || candidate->rolls_back ? NULL : "it exits with status 0";
+		return outcome->status || candidate->rollback ? NULL : "it exits with status 0";
 	/* The next request may be as bad as this one, and is recovered in its turn. */
 	case ENDING_FAULTS:
 		return moved_on && outcome->told && outcome->same_fault ? NULL : "it crashes again";
@@ -76,6 +78,8 @@ static const char *flaw_of(const struct candidate *candidate, const struct scene
 	const struct outcome *outcome = candidate->outcome;
 	const char *ending = bad_ending(candidate, scene);
 
+	if (outcome->repeated)
+		return "it crashes again";
 	if (candidate->plan.raises && outcome->returned)
 		return "the function that was to raise returned";
 	if (ending)
@@ -84,6 +88,8 @@ static const char *flaw_of(const struct candidate *candidate, const struct scene
 		return "an abort stands unless the program goes back to reading a terminal";
 	if (outcome->ending == ENDING_EXITS)
 		return NULL;
+	if (outcome->ends_well)
+		return "at the end of its input it exits with status 0, and work is missing";
 	if (scene->mid_line)
 		return "the rest of the line that was being read would run as a command";
 	if (outcome->held & scene->locks & ~scene_kept_locks(scene) & ~candidate->plan.releases)
@@ -143,6 +149,8 @@ static const char *skipped_cleanup(const struct candidate *candidate, const stru
 		    probe->rest != outcome->rest)
 			continue;
 
+		if (probe->file_locks < outcome->file_locks)
+			return "it leaves a file locked";
 		if (probe->streams != outcome->streams)
 			return "it leaves a standard stream redirected";
 		if (outcome->blocked & ~probe->blocked && !outcome->handed_over)
@@ -151,17 +159,30 @@ static const char *skipped_cleanup(const struct candidate *candidate, const stru
 	return NULL;
 }
 
-static const char *half_done(const struct scene *scene)
+static const char *half_done(const struct candidate *candidate, const struct scene *scene)
 {
 	struct audience audience = scene_audience(scene);
+
+	if (candidate->rollback) {
+		audience.others = false;
+		audience.known = audience.finished = true;
+		audience.stores &= scene->persists && candidate->rollback != ROLLBACK_YES;
+	}
 
 	if (audience.others || (audience.passed && !scene->serves))
 		return "the operation was about to tell a third party, which would fall out of step";
 	if (audience.stores)
 		return "the operation was about to write a file, which would disagree with memory";
+	if (!audience.finished && scene->serves)
+		return "no trial took the operation to its end, to show who else would hear of it";
 	if (!audience.known && scene->persists)
 		return "the program keeps data in files, and no trial showed that this operation does not";
 	return NULL;
+}
+
+static bool may_store(const struct candidate *candidate, const struct scene *scene)
+{
+	return scene->persists && candidate->rollback != ROLLBACK_YES;
 }
 
 static bool answers_client(const struct outcome *outcome)
@@ -177,14 +198,14 @@ static struct judgement for_client(const struct candidate *candidate, const stru
 				   struct judgement judgement)
 {
 	const struct outcome *outcome = candidate->outcome;
-	bool informed = outcome->told_client || (candidate->rolls_back && answers_client(outcome));
+	bool informed = outcome->told_client || (candidate->rollback && answers_client(outcome));
 	const char *flaw;
 
-	if (informed && candidate->rolls_back)
+	if (informed && candidate->rollback && !may_store(candidate, scene))
 		return judgement;
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);
-	flaw = candidate->rolls_back ? NULL : half_done(scene);
+	flaw = half_done(candidate, scene);
 	if (flaw)
 		return rejected(flaw);
 	if (informed || candidate->plan.hangs_up)
@@ -193,7 +214,7 @@ static struct judgement for_client(const struct candidate *candidate, const stru
 		return guessed("its client can be neither told nor hung up on");
 	if (scene_audience(scene).client != NO_CLIENT)
 		return wanting(WANT_HANG_UP);
-	if (candidate->rolls_back && scene->idle)
+	if (candidate->rollback && scene->idle)
 		return judgement;
 	return guessed("its client could not be found, and would be left waiting");
 }
@@ -224,14 +245,6 @@ static bool complains(const struct outcome *outcome, const struct outcome *other
 	return output_weight(&outcome->errors) > (other ? output_weight(&other->errors) : 0);
 }
 
-/* A filter that lost a line would end with status 0. One that converses has somebody watching. */
-static bool converses(const struct outcome *outcome, const struct scene *scene)
-{
-	return outcome->reads_input &&
-	       (outcome->terminal || scene->answers || output_has_prompt(&outcome->shown) ||
-		output_has_prompt(&outcome->errors));
-}
-
 static bool echoes_success(const struct candidate *candidate, const struct scene *scene)
 {
 	for (unsigned int i = 0; i < scene->trial_count; i++)
@@ -249,10 +262,10 @@ static struct judgement grade_unheard(const struct candidate *candidate, const s
 	const char *flaw;
 
 	/* A debugger's prompt has opened on top of the stack, so no frame can have gone on. */
-	if (candidate->has_message && outcome->reads_input && !left_frames(candidate) &&
+	if (candidate->has_message && outcome->reads_input && !left_frames(candidate, scene) &&
 	    !outcome->handed_over && outcome->shown.size + outcome->errors.size)
 		return reported("the program reported an error, and waits inside its handler");
-	if (outcome->ending == ENDING_EXITS || !left_frames(candidate) ||
+	if (outcome->ending == ENDING_EXITS || !left_frames(candidate, scene) ||
 	    candidate->way == WAY_PROFILE)
 		return rejected("it led to no handler");
 	if (!scene->surveyed)
@@ -271,10 +284,24 @@ static struct judgement grade_unheard(const struct candidate *candidate, const s
 		return reported("a handler reported an error of its own");
 	if (!is_silent(candidate, scene))
 		return guessed("the program goes on to print something");
-	flaw = half_done(scene);
-	if (flaw || !converses(outcome, scene))
+	flaw = half_done(candidate, scene);
+	if (flaw || !outcome->converses)
 		return guessed(flaw ?: "the work would be missing without a word");
 	return dropped("a handler gave the command up, and the program claims nothing");
+}
+
+static struct judgement grade_raised_exit(const struct candidate *candidate,
+					  const struct scene *scene, struct judgement heard)
+{
+	if (candidate->rollback && !scene->serves)
+		return heard;
+	if (!scene->surveyed)
+		return wanting(WANT_SURVEY);
+	if (scene->loop || scene->serves)
+		return guessed("it exits, which saves nothing and loses the core");
+	return candidate->outcome->makes_files || candidate->outcome->renames ?
+		       guessed("it saves files on its way out") :
+		       heard;
 }
 
 static struct judgement grade_raise(const struct candidate *candidate, const struct scene *scene)
@@ -283,23 +310,22 @@ static struct judgement grade_raise(const struct candidate *candidate, const str
 	struct judgement heard =
 		reported(outcome->told ? "the program reported our message as an error" :
 					 "the runtime took the error");
+	const char *flaw;
 
-	if (!is_heard(candidate))
+	if (!is_heard(candidate, scene))
 		return grade_unheard(candidate, scene);
-	if (outcome->ending != ENDING_EXITS && scene_is_request(scene, outcome))
+	if (outcome->ending == ENDING_EXITS)
+		return grade_raised_exit(candidate, scene, heard);
+	if (scene_is_request(scene, outcome))
 		return for_client(candidate, scene, heard);
-	if (outcome->ending == ENDING_EXITS ? candidate->rolls_back && !scene->serves :
-					      takes_blank_line(outcome) && !outcome->typed_ahead)
+	if (takes_blank_line(outcome) && !outcome->typed_ahead && !may_store(candidate, scene))
 		return heard;
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);
-	if (outcome->ending != ENDING_EXITS)
-		return is_ready(outcome, scene) ?
-			       heard :
-			       rejected("it leaves the program unready for its next command");
-	if (scene->loop || scene->serves)
-		return guessed("it exits, which saves nothing and loses the core");
-	return outcome->makes_files ? guessed("it saves files on its way out") : heard;
+	if (!is_ready(outcome, scene))
+		return rejected("it leaves the program unready for its next command");
+	flaw = scene->persists && scene_audience(scene).stores ? half_done(candidate, scene) : NULL;
+	return flaw ? rejected(flaw) : heard;
 }
 
 static bool same_end(const struct outcome *a, const struct outcome *b, int client)
@@ -327,11 +353,13 @@ static struct judgement grade_exit(const struct candidate *candidate, const stru
 {
 	const struct outcome *outcome = candidate->outcome, *rival = candidate->rival;
 	const struct fate *fate = &candidate->fate;
-	bool writes = outcome->makes_files ||
+	bool writes = outcome->makes_files || outcome->stored ||
 		      !output_is_silent(&outcome->shown, &no_text, scene->message);
 
 	if (scene->loop || scene->serves)
 		return guessed("it exits, which saves nothing and loses the core");
+	if (outcome->renames)
+		return guessed("it replaces a file on its way out");
 	if (!outcome->told && !(fate->own && fate->tested))
 		return guessed("the value is not one by which the callee fails");
 	if (candidate->plan.forwards)
@@ -462,7 +490,7 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 	}
 	if (!fate->unused && !fate->gives_up && !at_root && !is_error_code(candidate))
 		return guessed("the value would be made up");
-	if (!converses(outcome, scene))
+	if (!outcome->converses)
 		return guessed("the work would be missing without a word");
 	if (fate->clean_to >= scene->loop)
 		return dropped("the command is given up, and the program claims nothing");
@@ -486,7 +514,7 @@ static struct judgement grade_return(const struct candidate *candidate, const st
 		return wanting(WANT_SURVEY);
 	if (outcome->ending == ENDING_EXITS)
 		return grade_exit(candidate, scene);
-	flaw = skipped_cleanup(candidate, scene) ?: half_done(scene);
+	flaw = skipped_cleanup(candidate, scene) ?: half_done(candidate, scene);
 	if (flaw)
 		return rejected(flaw);
 	if (scene_is_request(scene, outcome))
@@ -524,6 +552,6 @@ int grade_compare(const struct candidate *a, const struct candidate *b)
 	/* The program's own handler does more of its bookkeeping than a return can. */
 	return y->told - x->told		       ?:
 		       b->plan.raises - a->plan.raises ?:
-		       a->plan.raises		       ? left_frames(b) - left_frames(a) :
+		       a->plan.raises		       ? !x->rest - !y->rest :
 							 (int)a->plan.frame - (int)b->plan.frame;
 }

@@ -3,7 +3,7 @@
 
 static const struct outcome nothing;
 
-void scene_add(struct scene *scene, const struct outcome *outcome, bool probe)
+void scene_add(struct scene *scene, const struct outcome *outcome, enum probe probe)
 {
 	if (scene->trial_count == SCENE_MAX_TRIALS)
 		return;
@@ -75,25 +75,26 @@ static const struct outcome *quietest(const struct scene *scene)
 	return varies ? least : &nothing;
 }
 
-/* A request has run to its end only if somebody is answered. */
-static bool is_complete(const struct scene *scene, const struct outcome *outcome)
-{
-	return outcome->ending == ENDING_WAITS &&
-	       (!scene_is_request(scene, outcome) || sent_by(outcome));
-}
-
 struct audience scene_audience(const struct scene *scene)
 {
 	const struct outcome *idle = scene->idle ?: quietest(scene);
 	struct audience audience = { NO_CLIENT };
+	int asker;
 
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
 		note_trial(&audience, scene->trials[i], idle);
-		audience.known |= scene->probes[i] && is_complete(scene, scene->trials[i]);
+		if (scene->probes[i] != PROBE_WHOLE || scene->trials[i]->ending != ENDING_WAITS)
+			continue;
+		audience.finished = true;
+		audience.known |=
+			!scene_is_request(scene, scene->trials[i]) || sent_by(scene->trials[i]);
 	}
-	if (audience.client == NO_CLIENT && scene->idle)
-		audience.client =
-			scene->idle->waits_on >= 0 ? scene->idle->waits_on : scene->traced_client;
+	/* A thread that serves one connection goes back to it. */
+	asker = scene->idle && scene->idle->waits_on >= 0 ? scene->idle->waits_on :
+							    scene->traced_client;
+	if (audience.client == NO_CLIENT)
+		audience.client = asker;
+	audience.others |= asker != NO_CLIENT && asker != audience.client && !audience.passed;
 	return audience;
 }
 
@@ -115,6 +116,11 @@ uint64_t scene_kept_locks(const struct scene *scene)
 	const struct outcome *unharmed = scene->unharmed;
 
 	return unharmed && unharmed->ending == ENDING_WAITS ? unharmed->held & scene->locks : 0;
+}
+
+uint64_t scene_released_locks(const struct scene *scene)
+{
+	return scene->unharmed ? ~scene->unharmed->held & scene->locks : 0;
 }
 
 uint64_t scene_lifted_anchors(const struct scene *scene)

@@ -13,15 +13,23 @@ enum {
 	NO_CLIENT = -1,
 };
 
+/* How much of the operation a trial lets go on as if it had succeeded. */
+enum probe {
+	PROBE_NONE,
+	PROBE_OUTER, /* what lies in the outer frames */
+	PROBE_WHOLE, /* all but the rest of the function that faulted, at most */
+};
+
 struct scene {
 	/* Of the process and the fault. */
 	bool main_process;
 	bool serves; /* it has clients */
 	bool persists; /* it has a data file open for writing */
-	bool answers; /* it has no script to run, and does not leave its output in a buffer */
+
 	bool aborted; /* a plain abort(), which only a return to a terminal excuses */
 	bool abandons_libc; /* a call of it is cut short, and may hold a lock that cannot be found */
 	unsigned int recursion;
+	unsigned int floor; /* the innermost frame that a patch leaves on the stack while it runs */
 	uint64_t locks, anchors, depths; /* masks of the holdings */
 	unsigned int anchor_frames[64];
 	const char *message;
@@ -34,7 +42,7 @@ struct scene {
 	int traced_client; /* as found in the frames, or NO_CLIENT */
 	const struct outcome *unharmed; /* no frame was discarded; may be NULL */
 	const struct outcome *trials[SCENE_MAX_TRIALS];
-	bool probes[SCENE_MAX_TRIALS]; /* which of them let the operation go on */
+	enum probe probes[SCENE_MAX_TRIALS];
 	unsigned int trial_count;
 };
 
@@ -44,15 +52,18 @@ struct audience {
 	bool passed; /* its socket might as well lead to a helper, so it is never hung up on */
 	bool others; /* a replica, a subscriber or an upstream server */
 	bool stores; /* a file that is no log */
-	bool known; /* a probe took the operation to its end */
+	bool finished; /* a probe took the whole operation to the next wait */
+	bool known; /* and somebody was answered, if it is a request */
 };
 
-void scene_add(struct scene *scene, const struct outcome *outcome, bool probe);
+void scene_add(struct scene *scene, const struct outcome *outcome, enum probe probe);
 struct audience scene_audience(const struct scene *scene);
 /* The most that @client was sent when the operation went on. */
 uint64_t scene_longest_reply(const struct scene *scene, int client);
 /* The locks that the program keeps even when nothing is discarded. */
 uint64_t scene_kept_locks(const struct scene *scene);
+/* Those that it is seen to release then. */
+uint64_t scene_released_locks(const struct scene *scene);
 /* The anchors that some trial has been seen to take up. */
 uint64_t scene_lifted_anchors(const struct scene *scene);
 /* Whether the fault is in a request of a client, and not in a command from standard input. */

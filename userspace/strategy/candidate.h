@@ -19,6 +19,14 @@ enum way {
 	WAY_REPORT, /* a return, after a call of the function that the program reports errors with */
 };
 
+/* How far a runtime undoes what a failed operation has done. */
+enum rollback {
+	ROLLBACK_NO,
+	ROLLBACK_HANDLERS, /* its programs expect an error from any call */
+	ROLLBACK_YES,
+	ROLLBACK_COUNT,
+};
+
 /* What the callers make of a returned value. */
 struct fate {
 	bool own; /* the callee returns it too */
@@ -47,7 +55,7 @@ struct candidate {
 	unsigned int handler; /* of a raise: the frame that is expected to take it */
 	const char *runtime; /* the name of a profile */
 	bool has_message;
-	bool rolls_back; /* the runtime undoes what the failed operation has written */
+	enum rollback rollback;
 	bool quits; /* the code says that this raiser ends the process */
 	struct fate fate;
 

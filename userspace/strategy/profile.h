@@ -3,7 +3,7 @@
 #ifndef STRATEGY_PROFILE_H
 #define STRATEGY_PROFILE_H
 
-#include "strategy/plan.h"
+#include "strategy/candidate.h"
 
 enum {
 	PROFILE_MAX_SIZE = 16 << 10,
@@ -56,8 +56,8 @@ struct profile {
 	char within[PROFILE_MAX_WITHIN][PROFILE_MAX_NAME]; /* one must be on the stack, if any */
 	unsigned int within_count;
 	char critical[PROFILE_MAX_NAME]; /* an int that is not 0 while nothing may fail */
-	bool aborts_on_purpose;
-	bool rolls_back;
+	unsigned int aborts_on_purpose;
+	enum rollback rollback;
 	struct profile_way ways[PROFILE_MAX_WAYS];
 	unsigned int way_count;
 };
@@ -65,7 +65,7 @@ struct profile {
 /* On failure returns -EINVAL, with "LINE: cause" in @error, which may quote the text unescaped. */
 int profile_parse(struct profile *profile, const char *text, size_t size, char *error);
 
-/* Reads the installed profiles and the operator's, which replace those of the same name. */
+/* Reads our profiles and the operator's, which replace those of the same name. */
 void profiles_load(void);
 const struct profile *profiles_first(void);
 

@@ -7,7 +7,6 @@
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "policy/file.h"
 #include "policy/places.h"
@@ -35,15 +34,13 @@ static void keep(struct profile *profile)
 	*link = profile;
 }
 
-static void load_file(const char *path)
+static void load_text(const char *name, size_t length, const char *path, const char *text,
+		      ssize_t size)
 {
-	char text[PROFILE_MAX_SIZE + 2], error[PROFILE_MAX_ERROR];
 	struct profile *profile = xcalloc(1, sizeof(*profile));
-	ssize_t size = file_read(AT_FDCWD, path, text, sizeof(text));
-	const char *name = lbasename(path);
+	char error[PROFILE_MAX_ERROR];
 
-	snprintf(profile->name, sizeof(profile->name), "%.*s", (int)(strlen(name) - strlen(SUFFIX)),
-		 name);
+	snprintf(profile->name, sizeof(profile->name), "%.*s", (int)length, name);
 	if (size < 0)
 		snprintf(error, sizeof(error), " %s", strerror(-size));
 	else if (size > PROFILE_MAX_SIZE)
@@ -54,34 +51,37 @@ static void load_file(const char *path)
 	free(profile);
 }
 
-static void load_folder(const char *prefix, const char *folder)
+static void load_file(const char *folder, const char *name)
 {
-	char *path = concat(prefix, folder, NULL);
-	struct dirent **entries;
-	int count = scandir(path, &entries, NULL, alphasort);
+	char *path = concat(folder, "/", name, NULL), text[PROFILE_MAX_SIZE + 2];
 
-	for (int i = 0; i < count; i++) {
-		char *file = concat(path, "/", entries[i]->d_name, NULL);
-
-		if (!fnmatch("*" SUFFIX, entries[i]->d_name, FNM_PERIOD))
-			load_file(file);
-		free(file);
-		free(entries[i]);
-	}
-	if (count >= 0)
-		free(entries);
+	load_text(name, strlen(name) - strlen(SUFFIX), path, text,
+		  file_read(AT_FDCWD, path, text, sizeof(text)));
 	free(path);
+}
+
+static int is_profile(const struct dirent *entry)
+{
+	return !fnmatch("*" SUFFIX, entry->d_name, FNM_PERIOD);
 }
 
 void profiles_load(void)
 {
-	char self[PATH_MAX] = "";
+	static const struct {
+		const char *name, *text;
+	} ours[] = {
+#include "profiles.h"
+	};
+	const char *folder = PLACE(PLACE_SETTINGS "/profiles");
+	struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, is_profile, alphasort);
 
-	/* In the build tree they lie beside the programs. Once installed, they are in share/. */
-	if (readlink("/proc/self/exe", self, sizeof(self) - 1) > 0) {
-		self[lbasename(self) - self] = '\0';
-		load_folder(self, "profiles");
-		load_folder(self, "../share/reprieve/profiles");
+	for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
+		load_text(ours[i].name, strlen(ours[i].name), ours[i].name, ours[i].text,
+			  strlen(ours[i].text));
+	for (int i = 0; i < count; i++) {
+		load_file(folder, entries[i]->d_name);
+		free(entries[i]);
 	}
-	load_folder(PLACE(PLACE_SETTINGS), "/profiles");
+	free(entries);
 }

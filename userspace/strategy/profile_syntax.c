@@ -28,7 +28,7 @@ static const char *const keys[KEY_COUNT] = {
 };
 static const char *const thens[THEN_COUNT] = { "raises", "fails", "returns" };
 static const char *const aborts[] = { "fault", "deliberate" };
-static const char *const answers[] = { "no", "yes" };
+static const char *const rollbacks[ROLLBACK_COUNT] = { "no", "handlers", "yes" };
 static const char *const headers[] = { "way" };
 
 static int copy(struct ini *ini, char *to, size_t room, const char *from, size_t length)
@@ -115,26 +115,23 @@ static int parse_within(struct ini *ini, struct profile *profile, const char *va
 	return 0;
 }
 
-static int parse_flag(struct ini *ini, bool *flag, const char *value, const char *const *names)
+static int parse_choice(struct ini *ini, unsigned int *choice, const char *value,
+			const char *const *names, int count)
 {
-	int choice = value_choice(value, names, 2, ini->cause);
+	int index = value_choice(value, names, count, ini->cause);
 
-	*flag = choice > 0;
-	return choice < 0 ? choice : 0;
+	*choice = index < 0 ? 0 : index;
+	return index < 0 ? index : 0;
 }
 
 static int parse_way_key(struct ini *ini, struct profile_way *way, enum key key, const char *value)
 {
-	int then;
-
 	if (key == KEY_CALL)
 		return parse_call(ini, way, value);
 	if (key == KEY_FAULTS)
 		return value_set(value, fault_names, FAULT_COUNT, FAULTS_ALL, &way->faults,
 				 ini->cause);
-	then = value_choice(value, thens, THEN_COUNT, ini->cause);
-	way->then = then < 0 ? THEN_RAISES : then;
-	return then < 0 ? then : 0;
+	return parse_choice(ini, &way->then, value, thens, THEN_COUNT);
 }
 
 static int parse_assignment(struct ini *ini, char *name, char *value)
@@ -155,9 +152,10 @@ static int parse_assignment(struct ini *ini, char *name, char *value)
 	case KEY_CRITICAL:
 		return copy_name(ini, profile->critical, value);
 	case KEY_ABORT:
-		return parse_flag(ini, &profile->aborts_on_purpose, value, aborts);
+		return parse_choice(ini, &profile->aborts_on_purpose, value, aborts,
+				    ARRAY_SIZE(aborts));
 	case KEY_ROLLBACK:
-		return parse_flag(ini, &profile->rolls_back, value, answers);
+		return parse_choice(ini, &profile->rollback, value, rollbacks, ROLLBACK_COUNT);
 	}
 	return parse_way_key(ini, &profile->ways[profile->way_count - 1], key, value);
 }

@@ -114,7 +114,7 @@ static bool resolve(const struct runtime *runtime, const struct profile_way *way
 
 	*candidate = (struct candidate){ STRATEGY_PROFILE, WAY_PROFILE, .has_message = true,
 					 .runtime = runtime->profile->name,
-					 .rolls_back = runtime->profile->rolls_back };
+					 .rollback = runtime->profile->rollback };
 	snprintf(plan->text, sizeof(plan->text), "%s%s%s", way->before, runtime->context->message,
 		 way->after);
 	for (; plan->step_count < way->call_count; plan->step_count++) {

@@ -12,7 +12,8 @@
 #include "process/tracee.h"
 
 enum {
-	MAX_BUFFERED = 64 << 10
+	MAX_BUFFERED = 64 << 10,
+	MAX_STREAMS = 32,
 };
 
 void evidence_begin(struct sandbox *sandbox)
@@ -77,7 +78,7 @@ static bool is_log(struct sandbox *sandbox, struct file *file, const char *bytes
 	if (file->kind == DESCRIPTOR_SYSLOG || (file->origin && file->origin->log) ||
 	    file_same(file, files_get(&sandbox->files, STDERR_FILENO)))
 		return true;
-	return (file->kind == DESCRIPTOR_FILE || file->kind == DESCRIPTOR_PIPE) &&
+	return (file->log_like || file->kind == DESCRIPTOR_PIPE) &&
 	       (file->flags & O_ACCMODE) == O_WRONLY && is_log_line(bytes, size);
 }
 
@@ -140,18 +141,47 @@ void evidence_closed(struct sandbox *sandbox, struct file *file)
 		peer_of(sandbox->outcome, file)->closed = true;
 }
 
+static size_t read_pending(struct sandbox *sandbox, const FILE *stream, char *bytes)
+{
+	size_t size = MIN(stream->_IO_write_ptr - stream->_IO_write_base, MAX_BUFFERED);
+
+	return stream->_IO_write_ptr > stream->_IO_write_base &&
+			       instance_read(&sandbox->instance, (uint64_t)stream->_IO_write_base,
+					     bytes, size) ?
+		       size :
+		       0;
+}
+
 static size_t read_buffered(struct sandbox *sandbox, char *bytes)
 {
 	FILE out;
 	uint64_t address = libc_stream(sandbox->context, STDOUT_FILENO, &out);
-	size_t size;
 
-	if (!address || !instance_read(&sandbox->instance, address, &out, sizeof(out)) ||
-	    out._IO_write_ptr <= out._IO_write_base)
-		return 0;
-	size = MIN(out._IO_write_ptr - out._IO_write_base, MAX_BUFFERED);
-	return instance_read(&sandbox->instance, (uint64_t)out._IO_write_base, bytes, size) ? size :
-											      0;
+	return address && instance_read(&sandbox->instance, address, &out, sizeof(out)) ?
+		       read_pending(sandbox, &out, bytes) :
+		       0;
+}
+
+void evidence_flush(struct sandbox *sandbox)
+{
+	uint64_t address = program_libc_symbol(&sandbox->context->program, "_IO_list_all");
+	char bytes[MAX_BUFFERED];
+	FILE stream;
+
+	if (!instance_read(&sandbox->instance, address, &address, sizeof(address)))
+		return;
+	for (int i = 0;
+	     i < MAX_STREAMS && instance_read(&sandbox->instance, address, &stream, sizeof(stream));
+	     i++) {
+		struct file *file = stream._fileno > STDERR_FILENO ?
+					    files_get(&sandbox->files, stream._fileno) :
+					    NULL;
+		size_t size = file ? read_pending(sandbox, &stream, bytes) : 0;
+
+		if (size)
+			evidence_written(sandbox, stream._fileno, file, bytes, size, size);
+		address = (uint64_t)stream._chain;
+	}
 }
 
 bool evidence_told(struct sandbox *sandbox)

@@ -15,6 +15,8 @@ bool evidence_told(struct sandbox *sandbox);
 /* The innermost of the context's frames that the faulting thread has not left. */
 unsigned int evidence_rest(struct sandbox *sandbox);
 
+/* Counts what stdio's other streams hold as written. */
+void evidence_flush(struct sandbox *sandbox);
 /* Looks at the instance as the trial has left it. */
 void evidence_finish(struct sandbox *sandbox);
 

@@ -42,6 +42,7 @@ static struct file *from_origin(struct files *files, struct descriptor *origin)
 	file = files_make(files, origin->kind, origin->flags, -1);
 	file->origin = origin;
 	file->offset = origin->offset;
+	file->log_like = origin->log_like;
 	*table_slot(&files->by_origin, origin->number) = (uint64_t)file;
 	return file;
 }

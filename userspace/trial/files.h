@@ -28,6 +28,7 @@ struct file {
 	int own; /* for reading a file that the trial opened, or -1 */
 	int flags;
 	off_t offset;
+	bool log_like;
 	bool shut; /* by shutdown(), in both directions */
 
 	struct channel input;

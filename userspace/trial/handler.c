@@ -3,6 +3,8 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
+#include "code/exits.h"
+#include "code/sites.h"
 #include "trial/driver.h"
 #include "trial/evidence.h"
 
@@ -15,6 +17,7 @@ enum {
 struct handler {
 	struct driver driver;
 	uint64_t slot, return_address; /* of the handler's own frame */
+	bool jumps; /* it may leave by longjmp(), however much it says first */
 };
 
 static size_t reported(const struct outcome *outcome)
@@ -36,6 +39,7 @@ static bool enter(struct handler *handler, struct stop stop)
 	}
 	stop = driver_run(&handler->driver, true, in->signo);
 	handler->slot = regs_sp(&instance->regs);
+	handler->jumps = sites_call(&instance->context->program, regs_pc(&instance->regs), jumpers);
 	return stop.kind == STOP_SIGNAL && stop.info.si_signo == SIGTRAP &&
 	       instance_read(instance, handler->slot, &handler->return_address, sizeof(uint64_t));
 }
@@ -59,7 +63,7 @@ static bool ends_within(struct handler *handler, enum handling *handling)
 	const struct outcome *outcome = driver->sandbox.outcome;
 
 	*handling = HANDLING_REPAIRS;
-	while (!driver_ended(driver) && reported(outcome) < LONG_REPORT) {
+	while (!driver_ended(driver) && (handler->jumps || reported(outcome) < LONG_REPORT)) {
 		struct stop stop = driver_run(driver, false, 0);
 		bool returns = stop.kind == STOP_SYSCALL && driver_call(driver) == SYS_rt_sigreturn;
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -56,6 +57,12 @@ static long model_dup(struct sandbox *sandbox, const struct system_call *call)
 		return files_install(&sandbox->files, file, 0);
 	files_set(&sandbox->files, call->args[1], file);
 	return (int)call->args[1];
+}
+
+static long model_flock(struct sandbox *sandbox, const struct system_call *call)
+{
+	sandbox->outcome->file_locks += call->args[1] & LOCK_UN ? -1 : 1;
+	return 0;
 }
 
 static long model_fcntl(struct sandbox *sandbox, const struct system_call *call)
@@ -254,7 +261,7 @@ const struct model descriptor_models[] = {
 	{ SYS_ftruncate, model_resize },
 	{ SYS_fallocate, model_resize },
 	{ SYS_setsockopt, model_succeed },
-	{ SYS_flock, model_succeed },
+	{ SYS_flock, model_flock },
 	{ SYS_fsync, model_succeed },
 	{ SYS_fdatasync, model_succeed },
 	{ SYS_sync, model_succeed },

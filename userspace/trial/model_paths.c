@@ -2,6 +2,7 @@
 /* Calls that name a file. A trial sees the task's files as they are, and changes none. */
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -134,6 +135,7 @@ static long model_open(struct sandbox *sandbox, const struct system_call *call)
 	int flags = call->args[2], own;
 	char path[PATH_MAX];
 	struct stat status;
+	struct file *file;
 
 	own = read_path(sandbox, call, path) ?: open_path(sandbox, path, flags & O_NOFOLLOW);
 	if (own == -ENXIO && starts_with(path, "/dev/"))
@@ -148,11 +150,14 @@ static long model_open(struct sandbox *sandbox, const struct system_call *call)
 		kind = DESCRIPTOR_FOLDER;
 	if (kind == DESCRIPTOR_FILE && (own < 0 || flags & O_TRUNC) && !(flags & O_APPEND))
 		sandbox->outcome->makes_files = true;
-	return files_install(&sandbox->files, files_make(&sandbox->files, kind, flags, own), 0);
+	file = files_make(&sandbox->files, kind, flags, own);
+	file->log_like = !fnmatch(LOG_LIKE, path, FNM_EXTMATCH);
+	return files_install(&sandbox->files, file, 0);
 }
 
 static long model_change(struct sandbox *sandbox, const struct system_call *call)
 {
+	sandbox->outcome->renames |= call->number == SYS_renameat || call->number == SYS_renameat2;
 	sandbox->outcome->stored++;
 	return 0;
 }

@@ -38,10 +38,13 @@ struct outcome {
 	unsigned int rest;
 	bool returned; /* every step of the patch did */
 	bool unwinding; /* a count of the recursion's depth has begun to fall */
+	bool repeated; /* the fault came again, and was passed over */
 	bool same_fault; /* it ended at the instruction that first faulted */
 
 	bool reads_input; /* a thread waits on standard input or a terminal */
 	bool terminal;
+	bool converses; /* somebody watches for each answer, as nobody does a filter's */
+	bool ends_well; /* it is a filter, and exits with status 0 once its input ends */
 	bool typed_ahead; /* that terminal has more to be read */
 	bool handed_over; /* and that is not the thread that faulted */
 	int waits_on; /* the one accepted socket that the faulting thread waits on, or -1 */
@@ -54,7 +57,8 @@ struct outcome {
 	struct text errors; /* on standard error */
 	uint64_t logged; /* bytes */
 	uint64_t stored; /* bytes to files that are no logs, and changes to their names */
-	bool makes_files;
+	bool makes_files, renames;
+	int file_locks; /* those taken, less those released */
 	struct peer peers[OUTCOME_MAX_PEERS];
 	unsigned int peer_count;
 	bool crowded; /* there were more */

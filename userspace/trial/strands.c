@@ -98,6 +98,8 @@ static void resume_waiting(struct sandbox *sandbox, struct strand *strand)
 	if (call->number == SYS_futex || call->number == SYS_restart_syscall) {
 		wait->kind = WAIT_CONDITION;
 		wait->futex = call->args[0];
+		wait->timeout_ms = call->args[3] ? LONG_MAX : -1;
+		wait->expired = -ETIMEDOUT;
 	} else if (call->number == SYS_clock_nanosleep || call->number == SYS_nanosleep) {
 		wait->kind = WAIT_SLEEP;
 		wait->timeout_ms = sandbox_timeout(
@@ -194,6 +196,7 @@ static void examine(struct sandbox *sandbox, unsigned int index)
 		retry(sandbox, index);
 	} else if (strand->call.number == SYS_restart_syscall && args[0] <= CLOCK_MONOTONIC) {
 		strand->wait.kind = WAIT_SLEEP;
+		strand->wait.expired = 0;
 		strand->wait.timeout_ms = sandbox_timeout(sandbox, args[2], 1000000);
 	}
 }
@@ -327,8 +330,25 @@ void strands_type(struct sandbox *sandbox, const char *line)
 
 	while (strand->wait.kind != WAIT_INPUT)
 		strand++;
-	file_receive(&sandbox->files, strand->wait.input, line, strlen(line));
+	strand->wait.input->shut = !line;
+	file_receive(&sandbox->files, strand->wait.input, line ?: "", strlen(line ?: ""));
 	schedule(sandbox);
+}
+
+bool strands_linger(struct sandbox *sandbox)
+{
+	struct strands *strands = &sandbox->strands;
+	bool any = false;
+
+	load_held(sandbox);
+	for (unsigned int i = 0; i < strands->count; i++) {
+		if (i && !strands->all[i].examined)
+			examine(sandbox, i);
+		any |= expire(&strands->all[i], LONG_MAX);
+	}
+	if (any)
+		schedule(sandbox);
+	return any;
 }
 
 void strands_preempt(struct sandbox *sandbox)

@@ -71,8 +71,11 @@ void strands_syscall(struct sandbox *sandbox);
 /* Ends the turn of a strand that has computed for long, and is stopped. */
 void strands_preempt(struct sandbox *sandbox);
 
-/* Has a line arrive for the strand that waits for input. */
+/* Has a line arrive for the strand that waits for input; or with NULL, the end of the input. */
 void strands_type(struct sandbox *sandbox, const char *line);
+
+/* Lets time pass for each strand that waits with a timeout. Returns false if there is none. */
+bool strands_linger(struct sandbox *sandbox);
 
 int strands_wake(struct sandbox *sandbox, uint64_t futex, int most);
 /* Adds a runnable strand. Returns its tid, or a negative errno. */

@@ -9,6 +9,7 @@
 #include "code/code.h"
 #include "context/libc.h"
 #include "process/tracee.h"
+#include "ranking/output.h"
 #include "trial/driver.h"
 #include "trial/evidence.h"
 
@@ -55,43 +56,108 @@ static bool apply(struct instance *instance, const struct patch *patch)
 	return !tracee_write_patch(instance->pid, patch);
 }
 
-/* A program that has been left in a muddle often shows it only with its next command. */
+static void run_on(struct driver *driver)
+{
+	while (!driver_ended(driver)) {
+		struct stop stop = driver_run(driver, false, 0);
+
+		driver_handle(driver, &stop);
+	}
+}
+
+/* With no terminal and no prompt, only a program that flushes replies to a pipe is being talked to. */
+static bool converses(struct sandbox *sandbox)
+{
+	const struct outcome *outcome = sandbox->outcome;
+	const struct file *input = files_get(&sandbox->files, STDIN_FILENO);
+
+	if (outcome->terminal || output_has_prompt(&outcome->shown) ||
+	    output_has_prompt(&outcome->errors))
+		return true;
+	return input && input->kind != DESCRIPTOR_FILE && libc_flushes_output(sandbox->context) &&
+	       !libc_has_operands(sandbox->context);
+}
+
+/*
+ * A program that has been left in a muddle often shows it only with its next command. A filter
+ * shows by its status whether it knows that it has failed; on a pipe, our message is as good.
+ */
+static void follow_up(struct driver *driver, struct outcome *outcome, struct outcome *next)
+{
+	struct sandbox *sandbox = &driver->sandbox;
+	const struct file *input = files_get(&sandbox->files, STDIN_FILENO);
+	bool ends = !outcome->converses &&
+		    (!outcome->told || (input && input->kind == DESCRIPTOR_FILE));
+
+	sandbox->idle_polls = 0;
+	strands_type(sandbox, ends ? NULL : "\n");
+	run_on(driver);
+	evidence_finish(sandbox);
+	if (ends) {
+		outcome->ends_well = next->ending == ENDING_EXITS && !next->status;
+		return;
+	}
+	outcome->next_ending = next->ending;
+	outcome->next_shown = next->shown.size ? next->shown : next->errors;
+}
+
 static void finish(struct driver *driver)
 {
 	struct sandbox *sandbox = &driver->sandbox;
 	struct outcome *outcome = sandbox->outcome, next = { 0 };
 
 	evidence_finish(sandbox);
-	if (!driver->trials->follows_up || !outcome->reads_input || outcome->ending != ENDING_WAITS)
+	if (outcome->ending != ENDING_WAITS || !driver->trials->follows_up)
 		return;
+	outcome->converses = outcome->reads_input && converses(sandbox);
 	sandbox->outcome = &next;
-	sandbox->idle_polls = 0;
-	strands_type(sandbox, "\n");
-	while (!driver_ended(driver)) {
-		struct stop stop = driver_run(driver, false, 0);
-
-		driver_handle(driver, &stop);
+	if (driver->trials->lingers) {
+		evidence_flush(sandbox);
+		if (!outcome->reads_input && strands_linger(sandbox))
+			run_on(driver);
+		outcome->stored += next.stored;
 	}
-	evidence_finish(sandbox);
+	if (outcome->reads_input)
+		follow_up(driver, outcome, &next);
 	sandbox->outcome = outcome;
-	outcome->next_ending = next.ending;
-	outcome->next_shown = next.shown.size ? next.shown : next.errors;
 }
 
-void trial_run(struct trials *trials, const struct patch *patch, unsigned int calls,
-	       struct outcome *outcome)
+static bool read_instance(void *instance, uint64_t address, void *buffer, size_t size)
 {
+	return instance_read(instance, address, buffer, size);
+}
+
+static bool return_again(struct instance *instance, const struct trial *trial)
+{
+	struct context *context = instance->context;
+	struct stack_reader reader = { read_instance, instance };
+
+	if (!trial->pops || regs_pc(&instance->regs) != regs_pc(&context->thread.regs) ||
+	    !stack_pop(&context->program, &reader, trial->pops, &instance->regs))
+		return false;
+	arch.set(&instance->regs, arch.result, regs_result(&trial->patch.regs));
+	return true;
+}
+
+void trial_run(struct trials *trials, const struct trial *trial, struct outcome *outcome)
+{
+	unsigned int calls = trial->signal_frames, repeats = 0;
 	bool told_at_once = false;
 	struct driver driver;
 
 	if (!driver_init(&driver, trials, outcome))
 		goto out;
-	if (!apply(&driver.sandbox.instance, patch))
+	if (!apply(&driver.sandbox.instance, &trial->patch))
 		sandbox_end(&driver.sandbox, ENDING_FAULTS, SIGSEGV);
 	hide_later_input(&driver);
 	while (!driver_ended(&driver)) {
 		struct stop stop = driver_run(&driver, false, 0);
 
+		if (stop.kind == STOP_SIGNAL && repeats++ < MAX_SKIPS &&
+		    return_again(&driver.sandbox.instance, trial)) {
+			outcome->repeated = true;
+			continue;
+		}
 		if (calls && stop.kind == STOP_SYSCALL &&
 		    driver_call(&driver) == SYS_rt_sigreturn && !--calls) {
 			outcome->returned = true;

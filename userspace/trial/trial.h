@@ -17,6 +17,7 @@ struct trials {
 	/* The program's own read-ahead, which trials see as blank lines. */
 	uint64_t input_buffer, input_size;
 
+	bool lingers; /* timers that are running at a wait fire once, since they may write */
 	bool follows_up; /* a program that waits for a command is then given a blank line */
 	enum counter counter; /* as the trials have found it */
 	int error; /* why an instance could not be made */
@@ -31,9 +32,14 @@ enum handling {
 uint64_t monotonic_ns(void);
 bool trials_are_late(const struct trials *trials);
 
-/* Runs a patch. It has @calls signal frames. */
-void trial_run(struct trials *trials, const struct patch *patch, unsigned int calls,
-	       struct outcome *outcome);
+struct trial {
+	struct patch patch;
+	unsigned int signal_frames; /* that its steps are chained by */
+	/* If not 0, the patch only returns from so many frames, and so does each repeat of the fault. */
+	unsigned int pops;
+};
+
+void trial_run(struct trials *trials, const struct trial *trial, struct outcome *outcome);
 /* Lets the operation go on as if each faulting instruction had given 0, to see what it would do. */
 void trial_go_on(struct trials *trials, struct outcome *outcome);
 /*

@@ -27,7 +27,6 @@ static struct system_call generic(const struct system_call *call)
 		return CALL(SYS_readlinkat, AT_FDCWD, a[0], a[1], a[2]);
 	case SYS_unlink:
 	case SYS_rmdir:
-	case SYS_rename:
 	case SYS_mkdir:
 	case SYS_mknod:
 	case SYS_link:
@@ -38,6 +37,8 @@ static struct system_call generic(const struct system_call *call)
 	case SYS_utime:
 	case SYS_utimes:
 		return CALL(SYS_unlinkat, 0); /* all are changes to a name */
+	case SYS_rename:
+		return CALL(SYS_renameat, AT_FDCWD, a[0], AT_FDCWD, a[1]);
 	case SYS_dup2:
 		return CALL(SYS_dup3, a[0], a[1]);
 	case SYS_pipe:
