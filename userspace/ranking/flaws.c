@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ranking/flaws.h"
+
+#include "ranking/grade.h"
+#include "ranking/output.h"
+
+bool left_frames(const struct candidate *candidate, const struct scene *scene)
+{
+	return candidate->outcome->rest >
+	       (candidate->plan.raises ? scene->floor : candidate->plan.frame);
+}
+
+bool is_heard(const struct candidate *candidate, const struct scene *scene)
+{
+	return candidate->way == WAY_PROFILE ?
+		       !candidate->plan.raises || left_frames(candidate, scene) ||
+			       candidate->outcome->told :
+		       candidate->plan.raises && candidate->outcome->told;
+}
+
+static const char *bad_ending(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	bool moved_on = is_heard(candidate, scene) && left_frames(candidate, scene);
+
+	switch (outcome->ending) {
+	case ENDING_WAITS:
+		return NULL;
+	case ENDING_EXITS:
+		if (!scene->main_process)
+			return "it exits, and a parent that reads the status must see the signal";
+		return outcome->status || candidate->rollback ? NULL : "it exits with status 0";
+	/* The next request may be as bad as this one, and is recovered in its turn. */
+	case ENDING_FAULTS:
+		return moved_on && outcome->told && outcome->same_fault ? NULL : "it crashes again";
+	case ENDING_BLOCKED:
+		return "it blocks on a lock";
+	case ENDING_TIMEOUT:
+		return moved_on ? NULL : "it ran out of time before it waited for input";
+	case ENDING_UNMODELLED:
+		return moved_on ? NULL : "it made a call that a trial cannot make";
+	default:
+		return "it could not be tried";
+	}
+}
+
+const char *flaw_of(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	const char *ending = bad_ending(candidate, scene);
+
+	if (outcome->repeated)
+		return "it crashes again";
+	if (candidate->plan.raises && outcome->returned)
+		return "the function that was to raise returned";
+	if (ending)
+		return ending;
+	if (scene->aborted && !outcome->terminal)
+		return "an abort stands unless the program goes back to reading a terminal";
+	if (outcome->ending == ENDING_EXITS)
+		return NULL;
+	if (outcome->ends_well)
+		return "at the end of its input it exits with status 0, and work is missing";
+	if (scene->mid_line)
+		return "the rest of the line that was being read would run as a command";
+	if (outcome->held & scene->locks & ~scene_kept_locks(scene) & ~candidate->plan.releases)
+		return "it leaves a lock held";
+	if (scene->abandons_libc)
+		return "the C library may be left holding a lock";
+	if (scene->recursion && outcome->rest <= scene->recursion)
+		return "it stays inside the recursion";
+	return NULL;
+}
+
+bool takes_blank_line(const struct outcome *outcome)
+{
+	return !outcome->next_ending ||
+	       (outcome->next_ending == ENDING_WAITS &&
+		output_is_silent(&outcome->next_shown, &outcome->next_shown, NULL));
+}
+
+bool is_ready(const struct outcome *outcome, const struct scene *scene)
+{
+	bool compared = false;
+
+	for (unsigned int i = 0; i < scene->trial_count && outcome->next_ending; i++) {
+		const struct outcome *probe = scene->trials[i];
+
+		if (!scene->probes[i] || !probe->next_ending)
+			continue;
+		if (output_prompt_follows(&probe->shown) && !output_weight(&outcome->shown))
+			return false;
+		if (!takes_blank_line(probe) ||
+		    (takes_blank_line(outcome) && output_has_prompt(&outcome->next_shown) ==
+							  output_has_prompt(&probe->next_shown)))
+			return true;
+		compared = true;
+	}
+	return !compared && (outcome->told || takes_blank_line(outcome));
+}
+
+const char *skipped_cleanup(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	uint64_t dangling = outcome->held & scene_lifted_anchors(scene);
+
+	if (!is_ready(outcome, scene))
+		return "it leaves the program unready for its next command";
+	if (scene->depths && (outcome->held & scene->depths) == scene->depths)
+		return "the program would still count itself inside the recursion";
+	for (unsigned int i = 0; i < HOLDINGS_MAX; i++)
+		if (dangling >> i & 1 && scene->anchor_frames[i] < candidate_discards(candidate))
+			return "it leaves a pointer into a frame that is gone";
+	for (unsigned int i = 0; i < scene->trial_count; i++) {
+		const struct outcome *probe = scene->trials[i];
+
+		if (!scene->probes[i] || probe->ending != ENDING_WAITS ||
+		    probe->rest != outcome->rest)
+			continue;
+
+		if (probe->file_locks < outcome->file_locks)
+			return "it leaves a file locked";
+		if (probe->streams != outcome->streams)
+			return "it leaves a standard stream redirected";
+		if (outcome->blocked & ~probe->blocked && !outcome->handed_over)
+			return "it leaves signals blocked";
+	}
+	return NULL;
+}
+
+const char *half_done(const struct candidate *candidate, const struct scene *scene)
+{
+	struct audience audience = scene_audience(scene);
+
+	if (candidate->rollback) {
+		audience.others = false;
+		audience.known = audience.finished = true;
+		audience.stores &= scene->persists && candidate->rollback != ROLLBACK_YES;
+	}
+
+	if (audience.others || (audience.passed && !scene->serves))
+		return "the operation was about to tell a third party, which would fall out of step";
+	if (audience.stores)
+		return "the operation was about to write a file, which would disagree with memory";
+	if (!audience.finished && scene->serves)
+		return "no trial took the operation to its end, to show who else would hear of it";
+	if (!audience.known && scene->persists)
+		return "the program keeps data in files, and no trial showed that this operation does not";
+	return NULL;
+}
+
+bool may_store(const struct candidate *candidate, const struct scene *scene)
+{
+	return scene->persists && candidate->rollback != ROLLBACK_YES;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What disqualifies a candidate, whatever it reports. Each text is the reason, or NULL for none. */
+#ifndef RANKING_FLAWS_H
+#define RANKING_FLAWS_H
+
+#include "ranking/scene.h"
+#include "strategy/candidate.h"
+
+bool left_frames(const struct candidate *candidate, const struct scene *scene);
+/* Our message has come out, or a profile vouches that the error is in the runtime's hands. */
+bool is_heard(const struct candidate *candidate, const struct scene *scene);
+bool takes_blank_line(const struct outcome *outcome);
+/* Where a blank line brings only a prompt when the operation goes on, it must bring just that now. */
+bool is_ready(const struct outcome *outcome, const struct scene *scene);
+bool may_store(const struct candidate *candidate, const struct scene *scene);
+
+/* What disqualifies a candidate, whatever it reports. */
+const char *flaw_of(const struct candidate *candidate, const struct scene *scene);
+/* A trial that discards less has run more of the clean-up, and shows what this one leaves undone. */
+const char *skipped_cleanup(const struct candidate *candidate, const struct scene *scene);
+const char *half_done(const struct candidate *candidate, const struct scene *scene);
+
+#endif

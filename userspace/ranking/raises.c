@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Grades a candidate that raises an error. */
+#include "ranking/flaws.h"
+#include "ranking/judges.h"
+#include "ranking/output.h"
+#include "ranking/speech.h"
+
+/* A raise that did not carry our message out may have been a jump of some other kind. */
+static struct judgement grade_unheard(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	bool is_error = candidate->has_message || candidate->way == WAY_THROW;
+	const char *flaw;
+
+	/* A debugger's prompt has opened on top of the stack, so no frame can have gone on. */
+	if (candidate->has_message && outcome->reads_input && !left_frames(candidate, scene) &&
+	    !outcome->handed_over && outcome->shown.size + outcome->errors.size)
+		return reported("the program reported an error, and waits inside its handler");
+	if (outcome->ending == ENDING_EXITS || !left_frames(candidate, scene) ||
+	    candidate->way == WAY_PROFILE)
+		return rejected("it led to no handler");
+	if (!scene->surveyed)
+		return wanting(WANT_SURVEY);
+	flaw = skipped_cleanup(candidate, scene);
+	if (flaw)
+		return rejected(flaw);
+	if (scene_is_request(scene, outcome))
+		return for_client(candidate, scene,
+				  is_error ? reported("a handler took the error") :
+					     dropped("a handler gave the request up"));
+	if (!outcome->reads_input)
+		return guessed("the program did not go back to its input");
+	if (is_silent(candidate, scene) ? complains(outcome, scene->idle) :
+					  is_error && !echoes_success(candidate, scene))
+		return reported("a handler reported an error of its own");
+	if (!is_silent(candidate, scene))
+		return guessed("the program goes on to print something");
+	flaw = half_done(candidate, scene);
+	if (flaw || !outcome->converses)
+		return guessed(flaw ?: "the work would be missing without a word");
+	return dropped("a handler gave the command up, and the program claims nothing");
+}
+
+static struct judgement grade_raised_exit(const struct candidate *candidate,
+					  const struct scene *scene, struct judgement heard)
+{
+	if (candidate->rollback && !scene->serves)
+		return heard;
+	if (!scene->surveyed)
+		return wanting(WANT_SURVEY);
+	if (scene->loop || scene->serves)
+		return guessed("it exits, which saves nothing and loses the core");
+	return candidate->outcome->makes_files || candidate->outcome->renames ?
+		       guessed("it saves files on its way out") :
+		       heard;
+}
+
+struct judgement grade_raise(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	struct judgement heard =
+		reported(outcome->told ? "the program reported our message as an error" :
+					 "the runtime took the error");
+	/* A prompt loop may take the error to mean that the command goes on in the next line. */
+	bool swallowed = outcome->terminal && !outcome->told && !output_weight(&outcome->errors);
+	const char *flaw;
+
+	if (!is_heard(candidate, scene))
+		return grade_unheard(candidate, scene);
+	if (outcome->ending == ENDING_EXITS)
+		return grade_raised_exit(candidate, scene, heard);
+	if (scene_is_request(scene, outcome))
+		return for_client(candidate, scene, heard);
+	if (takes_blank_line(outcome) && !outcome->typed_ahead && !may_store(candidate, scene) &&
+	    !swallowed)
+		return heard;
+	if (!scene->surveyed)
+		return wanting(WANT_SURVEY);
+	if (!is_ready(outcome, scene))
+		return rejected("it leaves the program unready for its next command");
+	if (swallowed && changes_prompt(outcome, scene))
+		return rejected("the error is swallowed, and the prompt is another");
+	flaw = scene->persists && scene_audience(scene).stores ? half_done(candidate, scene) : NULL;
+	return flaw ? rejected(flaw) : heard;
+}

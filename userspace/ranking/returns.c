@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Grades a candidate that returns early, after a report or without one. */
+#include "ranking/flaws.h"
+#include "ranking/judges.h"
+#include "ranking/output.h"
+#include "ranking/speech.h"
+
+static bool same_end(const struct outcome *a, const struct outcome *b, int client)
+{
+	const struct peer *ours = outcome_peer(a, client), *theirs = outcome_peer(b, client);
+
+	return a->ending == b->ending && a->status == b->status && a->logged == b->logged &&
+	       a->errors.size == b->errors.size && a->shown.size == b->shown.size &&
+	       (ours && theirs ? ours->digest == theirs->digest : ours == theirs);
+}
+
+static bool is_failure(const struct candidate *candidate)
+{
+	return candidate->plan.forwards || fate_is_failure(&candidate->fate, candidate->plan.value);
+}
+
+/* Other values that end an operation early may mean "none", "false" or "later". */
+static bool is_error_code(const struct candidate *candidate)
+{
+	return is_failure(candidate) && (candidate->plan.forwards || candidate->plan.value < 0 ||
+					 (candidate->plan.value && candidate->fate.announced));
+}
+
+static struct judgement grade_exit(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome, *rival = candidate->rival;
+	const struct fate *fate = &candidate->fate;
+	bool writes = outcome->makes_files || outcome->stored ||
+		      !output_is_silent(&outcome->shown, &no_text, scene->message);
+
+	if (scene->loop || scene->serves)
+		return guessed("it exits, which saves nothing and loses the core");
+	if (outcome->renames)
+		return guessed("it replaces a file on its way out");
+	if (!outcome->told && !(fate->own && fate->tested))
+		return guessed("the value is not one by which the callee fails");
+	if (candidate->plan.forwards)
+		return writes ?
+			       guessed("the program goes on to write results") :
+			       reported(
+				       "the program reported our message, and ends with a failure");
+	if (writes && !is_failure(candidate) && !candidate->plan.hangs_up)
+		return outcome->told && !outcome->makes_files && !outcome->stored ?
+			       wanting(WANT_HANG_UP) :
+			       guessed("the program goes on to write results");
+	if (!rival)
+		return wanting(WANT_RIVAL);
+	/* A program that goes on to other work must be seen to know that this has failed. */
+	if (writes ? rival->ending != ENDING_EXITS || rival->status :
+		     rival->ending == ENDING_EXITS && rival->status == outcome->status &&
+			     !(fate->gives_up && complains(outcome, rival)))
+		return guessed("no other value was seen to end better");
+	return reported("the program's own error path ends it with a failure");
+}
+
+static struct judgement grade_request(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	const struct fate *fate = &candidate->fate;
+	int client = scene_audience(scene).client;
+	const struct peer *reply = outcome_peer(outcome, client);
+	const struct peer *queued = scene->idle ? outcome_peer(scene->idle, client) : NULL;
+	bool at_root = candidate->plan.frame == scene->loop && fate->only_tested;
+
+	if (candidate->way == WAY_REPORT)
+		return outcome->told_client && is_error_code(candidate) &&
+				       !candidate->plan.forwards ?
+			       for_client(candidate, scene,
+					  reported("the client was sent our message as an error")) :
+			       rejected("the client was not sent our message");
+	if (is_failure(candidate)) {
+		if (!candidate->rival)
+			return wanting(WANT_RIVAL);
+		if (!same_end(outcome, candidate->rival, client))
+			return for_client(
+				candidate, scene,
+				reported("the callee's own failure value takes the error path"));
+	}
+	if (!fate->unused && !fate->gives_up && !at_root)
+		return guessed("the value would be made up");
+	/* Requests that came behind it are answered too, so less than a success's reply is none. */
+	if (reply && reply->size > (queued ? queued->size : 0) &&
+	    reply->size >= scene_longest_reply(scene, client))
+		return guessed("the program goes on to answer the request");
+	return for_client(candidate, scene, dropped("the request is given up without an answer"));
+}
+
+static struct judgement grade_report(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome, *plain = candidate->rival;
+	const struct fate *fate = &candidate->fate;
+	bool fails = fate->gives_up || is_failure(candidate) || (fate->announced && fate->tested);
+
+	if (!outcome->told)
+		return rejected("our message did not come out");
+	if (passes_for_result(candidate, scene))
+		return rejected("our message came out as if it were the result");
+	/* Where the value says nothing, the report must stop what the return alone goes on to do. */
+	if (is_silent(candidate, scene) && (fails || does_more(plain, scene)))
+		return reported("the program reported our message as an error");
+	if (((outcome->relayed &&
+	      (fails || (fate->own && fate->tested && candidate->plan.value))) ||
+	     is_error_code(candidate)) &&
+	    !echoes_success(candidate, scene))
+		return reported("the program's error path passed our message on");
+	return guessed("the program goes on with the command");
+}
+
+/* Errors are often printed where results are. Only an error code that no frame outlives will do. */
+static struct judgement grade_noisy(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct fate *fate = &candidate->fate;
+
+	/* -1 is as often "not found". */
+	if (!is_error_code(candidate) || (candidate->plan.value == -1 && !fate->announced) ||
+	    !fate->gives_up || fate->clean_to < scene->loop)
+		return guessed("the program goes on to print something");
+	if (!candidate->rival)
+		return wanting(WANT_RIVAL);
+	if (candidate->rival->ending != ENDING_WAITS || echoes_success(candidate, scene))
+		return guessed("what it prints is like what a success prints");
+	return reported("the callee's own error code makes the program report an error");
+}
+
+static struct judgement grade_command(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome, *rival = candidate->rival;
+	const struct fate *fate = &candidate->fate;
+	bool at_root = candidate->plan.frame == scene->loop && fate->only_tested;
+
+	if (candidate->way == WAY_REPORT)
+		return grade_report(candidate, scene);
+	if (!is_silent(candidate, scene))
+		return grade_noisy(candidate, scene);
+	if (fate->own && fate->tested && complains(outcome, scene->idle)) {
+		if (!rival)
+			return wanting(WANT_RIVAL);
+		if (rival->ending == ENDING_WAITS ? complains(outcome, rival) : fate->gives_up)
+			return reported(
+				"the callee's own failure value makes the program complain");
+	}
+	if (!fate->unused && !fate->gives_up && !at_root && !is_error_code(candidate))
+		return guessed("the value would be made up");
+	if (!outcome->converses)
+		return guessed("the work would be missing without a word");
+	if (fate->clean_to >= scene->loop)
+		return dropped("the command is given up, and the program claims nothing");
+	/* 0 and 1 may be a predicate's answer. Any other code of its own says how the callee failed. */
+	if (!is_failure(candidate) ||
+	    ((uint64_t)candidate->plan.value <= 1 && !is_error_code(candidate)))
+		return guessed("an outer frame goes on with the command");
+	if (!rival)
+		return wanting(WANT_RIVAL);
+	return does_more(rival, scene) ?
+		       reported("the callee's own error code stops the command short") :
+		       guessed("another value behaves no differently");
+}
+
+struct judgement grade_return(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	const char *flaw;
+
+	if (!scene->surveyed)
+		return wanting(WANT_SURVEY);
+	if (outcome->ending == ENDING_EXITS)
+		return grade_exit(candidate, scene);
+	flaw = skipped_cleanup(candidate, scene) ?: half_done(candidate, scene);
+	if (flaw)
+		return rejected(flaw);
+	if (scene_is_request(scene, outcome))
+		return grade_request(candidate, scene);
+	return outcome->reads_input ? grade_command(candidate, scene) :
+				      guessed("the program did not go back to its input");
+}

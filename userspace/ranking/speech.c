@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ranking/speech.h"
+
+#include "ranking/output.h"
+
+const struct text no_text;
+
+const struct text *idle_text(const struct scene *scene)
+{
+	if (scene->idle && output_has_prompt(&scene->idle->shown))
+		return &scene->idle->shown;
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->trials[i]->next_ending == ENDING_WAITS &&
+		    output_has_prompt(&scene->trials[i]->next_shown))
+			return &scene->trials[i]->next_shown;
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->trials[i]->reads_input &&
+		    output_prompt_follows(&scene->trials[i]->shown))
+			return &scene->trials[i]->shown;
+	return &no_text;
+}
+
+bool is_silent(const struct candidate *candidate, const struct scene *scene)
+{
+	return output_is_silent(&candidate->outcome->shown, idle_text(scene), scene->message);
+}
+
+bool complains(const struct outcome *outcome, const struct outcome *other)
+{
+	return output_weight(&outcome->errors) > (other ? output_weight(&other->errors) : 0);
+}
+
+bool echoes_success(const struct candidate *candidate, const struct scene *scene)
+{
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->probes[i] && output_overlaps(&candidate->outcome->shown,
+							&scene->trials[i]->shown, idle_text(scene)))
+			return true;
+	return false;
+}
+
+bool changes_prompt(const struct outcome *outcome, const struct scene *scene)
+{
+	return output_has_prompt(&outcome->shown) &&
+	       output_is_silent(&outcome->shown, &outcome->shown, NULL) &&
+	       !output_is_silent(&outcome->shown, idle_text(scene), NULL);
+}
+
+bool does_more(const struct outcome *outcome, const struct scene *scene)
+{
+	return outcome->ending == ENDING_UNMODELLED ||
+	       (outcome->ending == ENDING_WAITS &&
+		!output_is_silent(&outcome->shown, idle_text(scene), NULL));
+}
+
+bool passes_for_result(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->probes[i] &&
+		    output_embeds(&outcome->shown, &scene->trials[i]->shown, scene->message))
+			return true;
+	return candidate->plan.forwards && !complains(outcome, scene->idle) &&
+	       !output_labels(&outcome->shown, scene->message);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a trial printed, beside what the program prints when it is idle or succeeds. */
+#ifndef RANKING_SPEECH_H
+#define RANKING_SPEECH_H
+
+#include "ranking/scene.h"
+#include "strategy/candidate.h"
+
+extern const struct text no_text;
+
+/* The operation's own frames may print the prompt, and then a blank line brings it out. */
+const struct text *idle_text(const struct scene *scene);
+bool is_silent(const struct candidate *candidate, const struct scene *scene);
+bool complains(const struct outcome *outcome, const struct outcome *other);
+bool echoes_success(const struct candidate *candidate, const struct scene *scene);
+bool changes_prompt(const struct outcome *outcome, const struct scene *scene);
+/* Whether a trial goes on to print something, or to start a process. */
+bool does_more(const struct outcome *outcome, const struct scene *scene);
+/* A function that takes a text and returns may as well have made a string of it. */
+bool passes_for_result(const struct candidate *candidate, const struct scene *scene);
+
+#endif
