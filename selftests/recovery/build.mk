@@ -3,7 +3,7 @@
 SUBJECT := $(B)/selftests/recovery
 SUBJECT_FLAGS := -D_GNU_SOURCE -D_FORTIFY_SOURCE=2 $(WARNINGS) -Wno-clobbered -Wno-infinite-recursion -O2 -s
 
-TESTS += selftests/recovery/suite.py selftests/recovery/runtimes.py
+TESTS += selftests/recovery/suite.py selftests/recovery/runtimes.py selftests/recovery/guest
 TEST_NEEDS += $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
 	plugin.so)
 TEST_PACKAGES += g++ lua5.4 perl ruby php-cli

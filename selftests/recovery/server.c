@@ -5,6 +5,7 @@
  */
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +25,8 @@ struct client {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_spinlock_t spinlock;
+static sem_t semaphore;
+static FILE *ledger;
 static int journal = -1, replica = -1;
 static long total;
 
@@ -50,6 +53,15 @@ KEPT static void add(struct client *client, long key)
 	dprintf(client->fd, "value %ld\n", total);
 }
 
+/* What it writes stays in the stream's buffer, and makes no system call. */
+KEPT static void note(struct client *client, long key)
+{
+	total++;
+	total += *find(key);
+	fprintf(ledger, "total %ld\n", total);
+	dprintf(client->fd, "value %ld\n", total);
+}
+
 KEPT static void follow(struct client *client, long key)
 {
 	replica = client->fd;
@@ -71,6 +83,7 @@ UNDER(under_mutex, pthread_mutex_lock, pthread_mutex_unlock, mutex)
 UNDER(under_read, pthread_rwlock_rdlock, pthread_rwlock_unlock, rwlock)
 UNDER(under_write, pthread_rwlock_wrlock, pthread_rwlock_unlock, rwlock)
 UNDER(under_spin, pthread_spin_lock, pthread_spin_unlock, spinlock)
+UNDER(under_semaphore, sem_wait, sem_post, semaphore)
 
 static const struct {
 	const char *name;
@@ -78,7 +91,8 @@ static const struct {
 } requests[] = {
 	{ "get", get },		  { "touch", touch },	    { "add", add },
 	{ "follow", follow },	  { "mutex", under_mutex }, { "read", under_read },
-	{ "write", under_write }, { "spin", under_spin },
+	{ "write", under_write }, { "spin", under_spin },   { "semaphore", under_semaphore },
+	{ "note", note },
 };
 
 KEPT static void dispatch(struct client *client, char *line)
@@ -155,6 +169,8 @@ int main(int argc, char **argv)
 		return 1;
 	if (argc > 3)
 		journal = open(argv[3], O_WRONLY | O_CREAT | O_APPEND, 0600);
+	ledger = journal < 0 ? NULL : fdopen(journal, "a");
+	sem_init(&semaphore, 0, 1);
 	signal(SIGPIPE, SIG_IGN);
 	pthread_spin_init(&spinlock, 0);
 	dprintf(STDOUT_FILENO, "ready\n");

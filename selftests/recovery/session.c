@@ -194,13 +194,51 @@ static void repairs(long key)
 	raises(key);
 }
 
+KEPT static void commit(long key)
+{
+	if (!key && fsync(-1))
+		abort();
+	served++;
+}
+
+KEPT static void insist(long key)
+{
+	if (!key) {
+		fputs("the books do not balance\n", stderr);
+		*(volatile int *)NULL = 0; /* NOLINT(clang-analyzer-core.NullDereference) */
+	}
+	served++;
+}
+
+/* Each stops on purpose, under a handler that would take any other fault. */
+static void stop_in(void (*check)(long key), long key)
+{
+	if (setjmp(top))
+		return;
+	if (key > 1000)
+		raise_error("the key is too large");
+	check(key);
+	printf("value %ld\n", get_value(key));
+}
+
+static void syncs(long key)
+{
+	stop_in(commit, key);
+}
+
+static void insists(long key)
+{
+	stop_in(insist, key);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(long key);
 } styles[] = {
 	{ "drops", drops },	{ "forwards", forwards },   { "jumps", jumps },
 	{ "raises", raises },	{ "generated", generated }, { "counts", descend },
-	{ "repairs", repairs }, { "delegates", delegates },
+	{ "repairs", repairs }, { "delegates", delegates }, { "syncs", syncs },
+	{ "insists", insists },
 };
 
 static void *converse(void *style)

@@ -4,9 +4,10 @@
 import json
 import signal
 import socket
+import unittest
 
 import tap
-from behaviour.backend import Protected
+from behaviour.backend import BACKEND, Protected
 from session import PATIENCE, REPRIEVE, TOP
 
 SUBJECTS = TOP / "build/selftests/recovery"
@@ -25,9 +26,9 @@ class Sessions(Protected):
         self.assertIn(complaint, self.session.errors)
         self.assertEqual(self.session.tell("3"), "value 21")
 
-    def dies(self, mistake):
+    def dies(self, mistake, of=signal.SIGSEGV):
         self.assertIsNone(self.session.tell(mistake), self.session.errors)
-        self.assertEqual(self.session.finish(), -signal.SIGSEGV)
+        self.assertEqual(self.session.finish(), -of)
 
     def choice(self):
         incident = self.record(self.session.pid)["id"]
@@ -79,6 +80,7 @@ class Strategies(Sessions):
         self.begin("raises", program="session-static")
         self.survives("0", complaint=f"error: {NULL}")
 
+    @unittest.skipIf(BACKEND == "module", "QEMU does not set the resume flag on a fault")
     def test_a_trusted_handler_that_gives_up(self):
         self.begin("repairs")
         self.survives("0", complaint=f"error: {NULL}")
@@ -110,6 +112,17 @@ class NothingMadeUp(Sessions):
     def test_no_depth_left_counted(self):
         self.begin("counts", settings={"strategies": "return"})
         self.dies(DEEP)
+
+
+class DeliberateStops(Sessions):
+    def test_after_a_failed_fsync_whatever_the_settings(self):
+        self.begin("syncs", settings={"faults": "all"})
+        self.dies("0", of=signal.SIGABRT)
+
+    def test_last_words_make_a_null_store_an_abort(self):
+        self.begin("insists")
+        self.dies("0")
+        self.assertEqual(self.record(self.session.pid)["fault"], "abort")
 
 
 class Rankings(Sessions):
@@ -195,7 +208,8 @@ class Servers(Protected):
         self.hangs_up("touch 0")
 
     def test_each_kind_of_lock_is_released(self):
-        for held, needed in ("mutex",) * 2, ("write", "read"), ("read", "write"), ("spin",) * 2:
+        for held, needed in [("mutex",) * 2, ("write", "read"), ("read", "write"), ("spin",) * 2,
+                             ("semaphore",) * 2]:
             with self.subTest(held):
                 self.serve("threads")
                 self.hangs_up(f"{held} 0", later=f"{needed} 2")
@@ -207,6 +221,10 @@ class Servers(Protected):
     def test_a_write_is_not(self):
         self.serve("loop", "journal")
         self.dies("add 0")
+
+    def test_nor_one_that_would_wait_in_a_streams_buffer(self):
+        self.serve("loop", "journal")
+        self.dies("note 0")
 
     def test_nor_one_that_a_replica_would_miss(self):
         self.serve("loop")

@@ -69,7 +69,7 @@ static bool read_fde(const struct binary *binary, struct cursor *frames, struct 
 	return !fde.failed;
 }
 
-/* search_index() has checked that the table is all there. */
+/* open_index() has checked that the table is all there. */
 static uint64_t index_word(const struct binary *binary, struct cursor table, size_t number)
 {
 	int32_t word;
@@ -78,18 +78,28 @@ static uint64_t index_word(const struct binary *binary, struct cursor table, siz
 	return binary->frame_index + word;
 }
 
-/* The last FDE that starts at or below @address, by the sorted table of .eh_frame_hdr. */
+/* Finds the sorted table of .eh_frame_hdr, and returns how many entries it has. */
+static size_t open_index(const struct binary *binary, struct cursor *table)
+{
+	uint64_t version, frames_form, count_form, form, count;
+
+	*table = binary_cursor(binary, binary->frame_index);
+	version = cursor_unsigned(table, 1);
+	frames_form = cursor_unsigned(table, 1);
+	count_form = cursor_unsigned(table, 1);
+	form = cursor_unsigned(table, 1);
+	cursor_encoded(table, frames_form);
+	count = cursor_encoded(table, count_form);
+	if (version != 1 || form != (DW_EH_PE_datarel | DW_EH_PE_sdata4) || count > table->left / 8)
+		return 0;
+	return count;
+}
+
+/* The last FDE that starts at or below @address. */
 static uint64_t search_index(const struct binary *binary, uint64_t address)
 {
-	struct cursor table = binary_cursor(binary, binary->frame_index);
-	uint64_t version = cursor_unsigned(&table, 1), frames_form = cursor_unsigned(&table, 1);
-	uint64_t count_form = cursor_unsigned(&table, 1), form = cursor_unsigned(&table, 1);
-	size_t low = 0, high;
-
-	cursor_encoded(&table, frames_form);
-	high = cursor_encoded(&table, count_form);
-	if (version != 1 || form != (DW_EH_PE_datarel | DW_EH_PE_sdata4) || high > table.left / 8)
-		return 0;
+	struct cursor table;
+	size_t low = 0, high = open_index(binary, &table);
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
@@ -147,10 +157,34 @@ static uint64_t search_own_index(struct binary *binary, uint64_t address)
 	return entry ? entry->description : 0;
 }
 
+static uint64_t find_fde(struct binary *binary, uint64_t address)
+{
+	return binary->frame_index ? search_index(binary, address) :
+				     search_own_index(binary, address);
+}
+
+uint64_t function_described_before(struct binary *binary, uint64_t address)
+{
+	uint64_t fde = find_fde(binary, address);
+	struct function_entry before = { 0 }, entry;
+	struct cursor table;
+	size_t count = binary->frame_index ? open_index(binary, &table) : binary->function_count;
+
+	for (size_t i = 0; i < count; i++) {
+		if (binary->frame_index)
+			entry = (struct function_entry){ index_word(binary, table, 2 * i),
+							 index_word(binary, table, 2 * i + 1) };
+		else
+			entry = binary->functions[i];
+		if (entry.description < fde && entry.description > before.description)
+			before = entry;
+	}
+	return before.start;
+}
+
 bool function_find(struct binary *binary, uint64_t address, struct function *function)
 {
-	uint64_t fde = binary->frame_index ? search_index(binary, address) :
-					     search_own_index(binary, address);
+	uint64_t fde = find_fde(binary, address);
 	struct cursor frames = binary_cursor(binary, fde);
 	struct function found;
 

@@ -25,6 +25,8 @@ enum landing {
 
 /* Leaves @function alone if there is none. */
 bool function_find(struct binary *binary, uint64_t address, struct function *function);
+/* The function whose FDE precedes that of @address, or 0. GCC puts a cold part's after its own. */
+uint64_t function_described_before(struct binary *binary, uint64_t address);
 enum landing function_landing(const struct binary *binary, const struct function *function,
 			      uint64_t address);
 

@@ -200,14 +200,31 @@ static void check_name(void *data, const struct site *site)
 	question->calls |= program_is_named(question->program, site->target, question->names);
 }
 
-bool sites_call(struct program *program, uint64_t address, const char *const *names)
+/* Returns whether the scan came to @part. */
+static bool ask(struct question *question, uint64_t address, uint64_t part)
 {
-	struct question question = { program, names };
 	unsigned int budget = QUESTION_BUDGET;
 	struct table scanned = { 0 };
-	struct site_scan scan = { program, .scanned = &scanned, &budget, check_name, &question };
+	struct site_scan scan = { question->program, .scanned = &scanned, &budget, check_name,
+				  question };
+	bool reached;
 
 	sites_scan(&scan, address);
+	reached = *table_slot(&scanned, part);
 	table_deinit(&scanned);
-	return question.calls;
+	return reached;
+}
+
+bool sites_call(struct program *program, uint64_t address, const char *const *names)
+{
+	struct question own = { program, names }, whole = own;
+	struct module *module = program_module(program, address);
+	struct function part;
+	uint64_t hot;
+
+	ask(&own, address, address);
+	if (own.calls || !program_function(program, address, &part))
+		return own.calls;
+	hot = function_described_before(module->binary, address - module->bias);
+	return hot && ask(&whole, hot + module->bias, part.start) && whole.calls;
 }

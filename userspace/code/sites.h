@@ -32,7 +32,7 @@ struct site_scan {
 /* Scans the function that holds @address, and its cold parts. */
 void sites_scan(const struct site_scan *scan, uint64_t address);
 
-/* Whether that function calls one of @names, which ends with NULL. */
+/* Whether it, or the function that it is a cold part of, calls one of @names, which ends with NULL. */
 bool sites_call(struct program *program, uint64_t address, const char *const *names);
 
 #endif
