@@ -52,7 +52,7 @@ static void step(struct search *search, struct path *path, const struct insn *in
 	bool in_frame = to != NO_REGISTER && from->reg >= 0 &&
 			(from->reg == arch.sp || from->reg == arch.fp) &&
 			from->index == NO_REGISTER && path->known & 1UL << from->reg;
-	bool by_constant = to == arch.sp && from->kind == OPERAND_CONSTANT;
+	bool by_constant = to != NO_REGISTER && to == arch.sp && from->kind == OPERAND_CONSTANT;
 
 	if (insn->op == OP_PUSH) {
 		path->regs[arch.sp] -= sizeof(uint64_t);

@@ -37,7 +37,7 @@ struct module {
 /* @names are the cgroup's and its ancestors', each with its NUL. */
 static void join_names(char *path, const char *names, size_t size)
 {
-	strcpy(path, "/");
+	memcpy(path, "/", sizeof("/"));
 	while (size) {
 		const char *before = memrchr(names, '\0', size - 1);
 		const char *name = before ? before + 1 : names;
