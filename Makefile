@@ -30,6 +30,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^)
 SUBMAKE = $(MAKE) --no-print-directory -j$(shell nproc)
 objects = $(patsubst %.c,$(B)/%.o,$(1))
 
+LINT :=
 BUILD_PACKAGES := gcc libc6-dev pkg-config
 TEST_PACKAGES := clang-format clang-tidy shellcheck flake8 python3 git
 
