@@ -33,7 +33,7 @@ $(B)/kmod/$(KERNEL)/headers:
 	ln -sfn $(KERNEL_HEADERS) $@
 
 # Asked each time, and touched only when Debian has a newer kernel.
-$(DEBIAN_SERIES:%=$(B)/kmod/%/release): $(B)/kmod/%/release: FORCE
+$(patsubst %,$(B)/kmod/%/release,$(DEBIAN_SERIES) debug): $(B)/kmod/%/release: FORCE
 	@mkdir -p $(@D)
 	@kernel=$$(scripts/debian-kernel $*) && ln -sfn "$$kernel/build" $(@D)/headers && \
 		{ cmp -s "$$kernel/release" $@ || cp "$$kernel/release" $@; }

@@ -64,7 +64,7 @@ static struct page *resident_page(struct mm_struct *mm, unsigned long address)
 	bool anonymous;
 	long got;
 
-	mmap_assert_locked(mm);
+	lockdep_assert_held(&mm->mmap_lock);
 	if (!vma || vma->vm_flags & (VM_IO | VM_PFNMAP))
 		return ERR_PTR(-EFAULT);
 	anonymous = vma_is_anonymous(vma) && !userfaultfd_missing(vma);

@@ -228,6 +228,16 @@ void enter_cgroup(const char *name)
 	write_file(path, "0");
 }
 
+bool vdso_has_clock(void)
+{
+	int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource", O_RDONLY);
+	char name[32] = "";
+
+	MUST(read(fd, name, sizeof(name) - 1) > 0);
+	close(fd);
+	return !strncmp(name, "tsc", 3) || !strncmp(name, "kvm-clock", 9);
+}
+
 bool is_asleep_in(pid_t tid, long number)
 {
 	char path[64];

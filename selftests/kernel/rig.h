@@ -95,6 +95,8 @@ void set_limit(int resource, rlim_t value);
 void become_nobody(void);
 /* Makes a cgroup, with the memory and pids controllers, and moves the caller into it. */
 void enter_cgroup(const char *name);
+/* If not, reading a fine clock is a system call, which an instance cannot make. */
+bool vdso_has_clock(void);
 bool is_asleep_in(pid_t tid, long number);
 /* Maps a page whose faults go to a userfaultfd that nobody reads. */
 void *map_unserved_page(void);

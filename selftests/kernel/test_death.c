@@ -11,7 +11,7 @@
 #define CORE "/tmp/core"
 
 enum {
-	TWIN_PID = 30000,
+	TWIN_PID = 4000, /* below the smallest pid_max */
 };
 
 struct death {

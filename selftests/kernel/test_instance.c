@@ -277,8 +277,11 @@ static long coarse_clock(void)
 TEST(the_vdso_tells_the_time)
 {
 	long began = coarse_clock(), before, seen;
-	pid_t pid = rig_freeze(fault_once, &frozen);
+	pid_t pid;
 
+	if (!vdso_has_clock())
+		SKIP(return, "the clock source is not one that the vDSO reads");
+	pid = rig_freeze(fault_once, &frozen);
 	seen = try(coarse_clock);
 	EXPECT_TRUE(began <= seen && seen <= coarse_clock());
 	before = fine_clock();

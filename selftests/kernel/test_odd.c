@@ -133,8 +133,11 @@ static int fault_in_another_time(void)
 TEST(an_instance_has_the_task_s_time_namespace)
 {
 	long before = uptime(), seen;
-	pid_t pid = rig_freeze(fault_in_another_time, &frozen);
+	pid_t pid;
 
+	if (!vdso_has_clock())
+		SKIP(return, "the clock source is not one that the vDSO reads");
+	pid = rig_freeze(fault_in_another_time, &frozen);
 	ASSERT_EQ(0, instance_call(frozen.in, frozen.in->ops->spawn(frozen.in), uptime, &seen));
 	EXPECT_TRUE(before <= seen - CLOCK_OFFSET && seen - CLOCK_OFFSET <= uptime());
 	EXPECT_EQ(0, rig_resume(&frozen));
