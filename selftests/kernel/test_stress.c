@@ -227,6 +227,20 @@ static void cause(enum mishap mishap, pid_t task, pid_t worker)
 		module_set_deadline(incident, 0);
 }
 
+/* The child of a worker that was killed while making it may fault just before it is killed too. */
+static int incident_of(pid_t task)
+{
+	struct module_task description;
+	int fd;
+
+	for (;;) {
+		UNTIL((fd = module_next(rig, &description)) >= 0);
+		if (description.info.pid == task)
+			return fd;
+		close(fd);
+	}
+}
+
 TEST(a_task_resumes_or_dies_of_its_signal_whatever_is_killed_when)
 {
 	long span_us = 1;
@@ -235,12 +249,11 @@ TEST(a_task_resumes_or_dies_of_its_signal_whatever_is_killed_when)
 	for (int round = 0; round < rounds; round++) {
 		enum mishap mishap = round % MISHAP_COUNT;
 		pid_t task = victim_start(fault_among_threads), worker;
-		struct module_task description;
 		enum reprieve_outcome outcome;
 		long began;
 		int status;
 
-		UNTIL((incident = module_next(rig, &description)) >= 0);
+		incident = incident_of(task);
 		worker = victim_start(work);
 		began = now_us();
 		if (mishap != NO_MISHAP)
