@@ -143,12 +143,21 @@ static const unsigned char *page_at(struct program *program, uint64_t address)
 
 bool program_read(struct program *program, uint64_t address, void *buffer, size_t size)
 {
+	/* A deep stack is unwound by a million of these, most on the page of the one before. */
+	if (size == sizeof(uint64_t) && program->last_page &&
+	    address - program->last_address <= ARCH_PAGE - size) {
+		memcpy(buffer, program->last_page + (address - program->last_address),
+		       sizeof(uint64_t));
+		return true;
+	}
 	for (unsigned char *to = buffer; size;) {
 		const unsigned char *page = page_at(program, page_of(address));
 		size_t offset = address % ARCH_PAGE, part = MIN(size, ARCH_PAGE - offset);
 
 		if (!page)
 			return false;
+		program->last_page = page;
+		program->last_address = page_of(address);
 		to = mempcpy(to, page + offset, part);
 		address += part;
 		size -= part;

@@ -30,6 +30,8 @@ struct program {
 	unsigned int mapping_count, module_count;
 	struct module *libc; /* once it has been opened */
 	struct table pages; /* what has been read, by address */
+	const unsigned char *last_page; /* that was read, at last_address */
+	uint64_t last_address;
 	struct table instructions; /* what has been decoded, by address */
 	struct table targets; /* where calls lead, by the address that they name */
 	struct pool *pool;
