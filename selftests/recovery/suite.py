@@ -30,10 +30,13 @@ class Sessions(Protected):
         self.assertIsNone(self.session.tell(mistake), self.session.errors)
         self.assertEqual(self.session.finish(), -of)
 
-    def choice(self):
+    def candidates(self):
         incident = self.record(self.session.pid)["id"]
         shown = self.complete([REPRIEVE, "info", "--json", incident]).stdout
-        return json.loads(shown)["candidates"][0]
+        return json.loads(shown)["candidates"]
+
+    def choice(self):
+        return self.candidates()[0]
 
 
 class Strategies(Sessions):
@@ -108,6 +111,11 @@ class NothingMadeUp(Sessions):
         self.session = self.protect([SUBJECTS / "session", "claims"])
         self.session.prompt()
         self.dies("0")
+
+    def test_no_lexer_left_in_the_middle_of_a_command(self):
+        self.begin("modal", program="tool")
+        self.survives("0")
+        self.assertIn("misread", json.dumps(self.candidates()))
 
     def test_no_depth_left_counted(self):
         self.begin("counts", settings={"strategies": "return"})

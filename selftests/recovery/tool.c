@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* tool filter | words | checks KEY... | ignores KEY...: programs that nobody converses with. */
+/* tool filter | words | modal | checks KEY... | ignores KEY...: ways of taking input. */
 #include <string.h>
 
 #include "victim.h"
@@ -41,6 +41,30 @@ static void words(void)
 				print_value(c - '0');
 }
 
+/* Its lexer has a mode, in which a line is a file's name. A command enters it and leaves it. */
+KEPT static void obey(const char *line)
+{
+	static volatile int naming;
+
+	if (naming) {
+		printf("saved as %s", line);
+	} else if (*line > '9') {
+		puts("what?");
+	} else {
+		naming = 1;
+		print_value(strtol(line, NULL, 10));
+		fflush(NULL);
+	}
+	naming = 0;
+}
+
+static void modal(void)
+{
+	for (char line[64]; fputs("> ", stdout), fflush(stdout), fgets(line, sizeof(line), stdin);)
+		if (*line != '\n')
+			obey(line);
+}
+
 int main(int argc, char **argv)
 {
 	char line[64];
@@ -49,6 +73,8 @@ int main(int argc, char **argv)
 		return check_all(argv + 2);
 	if (!strcmp(argv[1], "words"))
 		words();
+	if (!strcmp(argv[1], "modal"))
+		modal();
 	for (int i = 2; i < argc; i++)
 		print_value(strtol(argv[i], NULL, 10));
 	while (!strcmp(argv[1], "filter") && fgets(line, sizeof(line), stdin))

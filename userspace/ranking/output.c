@@ -138,6 +138,15 @@ bool output_overlaps(const struct text *text, const struct text *success, const 
 	return false;
 }
 
+bool output_same(const struct text *a, const struct text *b)
+{
+	struct plain one, other;
+
+	simplify(a, &one);
+	simplify(b, &other);
+	return !strcmp(one.bytes, other.bytes);
+}
+
 size_t output_weight(const struct text *text)
 {
 	struct plain plain;

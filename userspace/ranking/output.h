@@ -20,6 +20,8 @@ bool output_overlaps(const struct text *text, const struct text *success, const 
 bool output_labels(const struct text *text, const char *message);
 /* Whether @text begins as @success does, with @message in the place of a result. */
 bool output_embeds(const struct text *text, const struct text *success, const char *message);
+/* Whether they read the same, but for numbers and spacing. */
+bool output_same(const struct text *a, const struct text *b);
 /* Its length without blanks and terminal controls. */
 size_t output_weight(const struct text *text);
 

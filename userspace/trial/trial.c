@@ -86,11 +86,12 @@ static void follow_up(struct driver *driver, struct outcome *outcome, struct out
 {
 	struct sandbox *sandbox = &driver->sandbox;
 	const struct file *input = files_get(&sandbox->files, STDIN_FILENO);
+	bool babbles = driver->trials->babbles;
 	bool ends = !outcome->converses &&
 		    (!outcome->told || (input && input->kind == DESCRIPTOR_FILE));
 
 	sandbox->idle_polls = 0;
-	strands_type(sandbox, ends ? NULL : "\n");
+	strands_type(sandbox, ends ? NULL : babbles ? "xj\n" : "\n");
 	run_on(driver);
 	evidence_finish(sandbox);
 	if (ends) {
@@ -98,7 +99,8 @@ static void follow_up(struct driver *driver, struct outcome *outcome, struct out
 		return;
 	}
 	outcome->next_ending = next->ending;
-	outcome->next_shown = next->shown.size ? next->shown : next->errors;
+	outcome->next_shown =
+		!next->shown.size || (babbles && next->errors.size) ? next->errors : next->shown;
 }
 
 static void finish(struct driver *driver)

@@ -19,6 +19,7 @@ struct trials {
 
 	bool lingers; /* timers that are running at a wait fire once, since they may write */
 	bool follows_up; /* a program that waits for a command is then given a blank line */
+	bool babbles; /* and that line has a word in it, which means nothing */
 	enum counter counter; /* as the trials have found it */
 	int error; /* why an instance could not be made */
 };
