@@ -139,7 +139,6 @@ static void try_raisers(struct search *search, strategy_fn *strategy, enum raise
 
 static void try_near_errors(struct search *search)
 {
-
 	try_raisers(search, strategy_near_raisers, RAISERS_WITH_MESSAGE);
 }
 
@@ -184,7 +183,9 @@ static void try_silent_raisers(struct search *search)
 static void try_quitters(struct search *search)
 {
 	search_survey(search);
-	if (search->scene.loop || search->scene.serves || !search->scene.main_process)
+	if (search->best && search->scene.loop)
+		return;
+	if (!scene_is_batch(&search->scene) || !search->scene.main_process)
 		return;
 	try_raisers(search, strategy_near_raisers, RAISERS_THAT_QUIT);
 	try_raisers(search, strategy_far_raisers, RAISERS_THAT_QUIT);
@@ -204,7 +205,8 @@ static void try_reports(struct returns *returns, const struct candidate *plain)
 	struct candidates list = { .count = 0 };
 
 	if (!(search->settings->strategies & BIT(STRATEGY_SBET)) ||
-	    (search->scene.loop && plain->outcome->ending == ENDING_EXITS) ||
+	    (search->scene.loop && plain->outcome->ending == ENDING_EXITS &&
+	     !scene_is_batch(&search->scene)) ||
 	    (scene_is_request(&search->scene, plain->outcome) &&
 	     !scene_audience(&search->scene).passed))
 		return;

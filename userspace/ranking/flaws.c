@@ -59,6 +59,8 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 		return "an abort stands unless the program goes back to reading a terminal";
 	if (outcome->ending == ENDING_EXITS)
 		return NULL;
+	if (outcome->next_ending == ENDING_BLOCKED)
+		return "its next command would block on a lock";
 	if (outcome->ends_well)
 		return "at the end of its input it exits with status 0, and work is missing";
 	if (scene->mid_line)

@@ -33,7 +33,7 @@ static struct judgement grade_exit(const struct candidate *candidate, const stru
 	bool writes = outcome->makes_files || outcome->stored ||
 		      !output_is_silent(&outcome->shown, &no_text, scene->message);
 
-	if (scene->loop || scene->serves)
+	if (!scene_is_batch(scene))
 		return guessed("it exits, which saves nothing and loses the core");
 	if (outcome->renames)
 		return guessed("it replaces a file on its way out");

@@ -134,6 +134,18 @@ uint64_t scene_lifted_anchors(const struct scene *scene)
 	return lifted & scene->anchors;
 }
 
+bool scene_is_batch(const struct scene *scene)
+{
+	bool filters = false;
+
+	for (unsigned int i = 0; i < scene->trial_count; i++) {
+		if (scene->trials[i]->converses)
+			return false;
+		filters |= scene->trials[i]->reads_input;
+	}
+	return !scene->serves && (!scene->loop || filters);
+}
+
 bool scene_is_request(const struct scene *scene, const struct outcome *outcome)
 {
 	return scene->serves && !outcome->reads_input;

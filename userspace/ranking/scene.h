@@ -66,6 +66,8 @@ uint64_t scene_kept_locks(const struct scene *scene);
 uint64_t scene_released_locks(const struct scene *scene);
 /* The anchors that some trial has been seen to take up. */
 uint64_t scene_lifted_anchors(const struct scene *scene);
+/* Whether it runs to an end, as a command or a filter does, with nobody to come back to. */
+bool scene_is_batch(const struct scene *scene);
 /* Whether the fault is in a request of a client, and not in a command from standard input. */
 bool scene_is_request(const struct scene *scene, const struct outcome *outcome);
 
