@@ -80,6 +80,7 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 		return rejected("it leaves the program unready for its next command");
 	if (swallowed && changes_prompt(outcome, scene))
 		return rejected("the error is swallowed, and the prompt is another");
-	flaw = scene->persists && scene_audience(scene).stores ? half_done(candidate, scene) : NULL;
+	flaw = scene->persists && scene_audience(scene).probe_stores ? half_done(candidate, scene) :
+								       NULL;
 	return flaw ? rejected(flaw) : heard;
 }

@@ -33,6 +33,12 @@ static void note_peer(struct audience *audience, const struct peer *peer)
 	audience->passed = peer->passed;
 }
 
+static bool stores_more(const struct outcome *outcome, const struct outcome *idle)
+{
+	return outcome->ending != ENDING_EXITS &&
+	       (outcome->stored > idle->stored || outcome->makes_files > idle->makes_files);
+}
+
 /* Replies that were queued before the fault go out in every trial. What varies is the operation's. */
 static void note_trial(struct audience *audience, const struct outcome *outcome,
 		       const struct outcome *idle)
@@ -41,8 +47,7 @@ static void note_trial(struct audience *audience, const struct outcome *outcome,
 	if (outcome->ending == ENDING_EXITS)
 		return;
 	audience->others |= outcome->crowded;
-	audience->stores |=
-		outcome->stored > idle->stored || outcome->makes_files > idle->makes_files;
+	audience->stores |= stores_more(outcome, idle);
 	for (unsigned int i = 0; i < outcome->peer_count; i++)
 		if (differs_at(outcome, idle, outcome->peers[i].fd))
 			note_peer(audience, &outcome->peers[i]);
@@ -83,6 +88,7 @@ struct audience scene_audience(const struct scene *scene)
 
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
 		note_trial(&audience, scene->trials[i], idle);
+		audience.probe_stores |= scene->probes[i] && stores_more(scene->trials[i], idle);
 		if (scene->probes[i] != PROBE_WHOLE || scene->trials[i]->ending != ENDING_WAITS)
 			continue;
 		audience.finished = true;

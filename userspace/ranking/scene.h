@@ -52,6 +52,7 @@ struct audience {
 	bool passed; /* its socket might as well lead to a helper, so it is never hung up on */
 	bool others; /* a replica, a subscriber or an upstream server */
 	bool stores; /* a file that is no log */
+	bool probe_stores; /* so it is not only the error path that does */
 	bool finished; /* a probe took the whole operation to the next wait */
 	bool known; /* and somebody was answered, if it is a request */
 };
