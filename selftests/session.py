@@ -141,7 +141,7 @@ class Case(unittest.TestCase):
     """Each test has a folder that anyone may use, as its home and its working folder."""
 
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
+        folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
         self.folder.chmod(0o777)

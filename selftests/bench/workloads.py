@@ -27,7 +27,7 @@ class NotRecovered(Exception):
 @contextmanager
 def fresh() -> Iterator[dict]:
     """Options for a command that finds no earlier record, and nothing cached."""
-    with tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         yield {"cwd": home, "env": {"PATH": "/usr/bin:/bin", "HOME": home}}
 
 

@@ -93,7 +93,8 @@ class Run(contextlib.ExitStack):
     def __init__(self, program: Program) -> None:
         super().__init__()
         self.program, self.port = program, str(free_port())
-        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="campaign.")))
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(
+            prefix="campaign.", ignore_cleanup_errors=True)))  # a tracer may yet write a record
 
     def fill(self, text: str) -> str:
         return text.replace("@PORT@", self.port).replace("@DIR@", str(self.folder))

@@ -163,7 +163,7 @@ def judge_server(case: Case, subject: Subject, control: bool) -> Verdict:
 
 
 def perform(wrap: list[str], control: bool, case: Case) -> Outcome:
-    with tempfile.TemporaryDirectory(prefix="crash.") as name:
+    with tempfile.TemporaryDirectory(prefix="crash.", ignore_cleanup_errors=True) as name:
         folder, port = Path(name), str(free_port())
         folder.chmod(0o777)  # for servers that give up root
 

@@ -210,7 +210,17 @@ KEPT static void insist(long key)
 	served++;
 }
 
-/* Each stops on purpose, under a handler that would take any other fault. */
+/* With 0 the mutex is null, and with 999 it can be read but not written. */
+KEPT static void take_mutex(long key)
+{
+	void *mutex = key ? mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : NULL;
+
+	if (!key || key == 999)
+		pthread_mutex_lock(mutex); /* NOLINT(clang-analyzer-core.NonNullParamChecker) */
+	served++;
+}
+
+/* Runs @check under a handler that would take any ordinary fault. */
 static void stop_in(void (*check)(long key), long key)
 {
 	if (setjmp(top))
@@ -226,6 +236,11 @@ static void syncs(long key)
 	stop_in(commit, key);
 }
 
+static void locks(long key)
+{
+	stop_in(take_mutex, key);
+}
+
 static void insists(long key)
 {
 	stop_in(insist, key);
@@ -238,7 +253,7 @@ static const struct {
 	{ "drops", drops },	{ "forwards", forwards },   { "jumps", jumps },
 	{ "raises", raises },	{ "generated", generated }, { "counts", descend },
 	{ "repairs", repairs }, { "delegates", delegates }, { "syncs", syncs },
-	{ "insists", insists },
+	{ "insists", insists }, { "locks", locks },
 };
 
 static void *converse(void *style)

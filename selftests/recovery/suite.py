@@ -97,6 +97,11 @@ class Threads(Sessions):
                 for _ in range(3):
                     self.survives(DEEP, complaint="error: reprieve: stack overflow")
 
+    def test_a_null_lock_is_recovered_but_not_one_that_may_be_half_taken(self):
+        self.begin("locks", settings={"faults": "all"})
+        self.survives("0", complaint=f"error: {NULL}")
+        self.dies(UNSET)
+
     def test_the_main_thread_reports_a_workers_failure(self):
         self.begin("delegates")
         self.survives("0", complaint="error: the worker failed")

@@ -40,6 +40,13 @@ static const char *const unwinders[] = { "_Unwind_RaiseException", "_Unwind_Resu
 
 static const char *const syncs[] = { "fsync", "fdatasync", "msync", NULL };
 
+static const char *const lockers[] = {
+	"pthread_mutex_lock",	 "pthread_mutex_trylock",  "pthread_mutex_timedlock",
+	"pthread_mutex_unlock",	 "pthread_rwlock_rdlock",  "pthread_rwlock_wrlock",
+	"pthread_rwlock_unlock", "pthread_cond_wait",	   "pthread_cond_timedwait",
+	"pthread_cond_signal",	 "pthread_cond_broadcast", NULL,
+};
+
 static const char *const allocators[] = {
 	"malloc", "free", "calloc", "realloc", "memalign", "posix_memalign", "aligned_alloc", NULL,
 };
@@ -102,6 +109,28 @@ static const char *classify_abort(struct context *context)
 	return context->fault != FAULT_THROW && follows_sync(context) ?
 		       "it stopped where it syncs a file, and data may have been lost" :
 		       NULL;
+}
+
+static bool uses_pointer(const struct operand *operand)
+{
+	return operand->kind == OPERAND_MEMORY && operand->reg >= 0 && operand->reg != arch.sp;
+}
+
+/* A bad pointer to a lock faults at its first use. After that, the lock may be half taken. */
+static bool is_amid_locking(struct context *context)
+{
+	const struct frame *top = context_frame(context, 0);
+	int frame = context->fault == FAULT_STACK ? -1 : find_on_top(context, lockers);
+	struct insn insn;
+
+	if (frame)
+		return frame > 0;
+	for (uint64_t at = frame_function(&context->program, top); at < frame_pc(top);
+	     at = insn.next)
+		if (!code_decode(&context->program, at, &insn) ||
+		    (insn.op != OP_ADDRESS && (uses_pointer(&insn.to) || uses_pointer(&insn.from))))
+			return true;
+	return false;
 }
 
 static bool is_overflow(struct context *context)
@@ -252,6 +281,8 @@ const char *fault_classify(struct context *context)
 		return "its stack is damaged";
 	if (context->stack.signal_frames)
 		return "it failed inside a signal handler";
+	if (is_amid_locking(context))
+		return "it failed in the middle of taking or releasing a lock";
 	/* A call that only ran out of stack is let finish. */
 	if (context->fault != FAULT_STACK && in_allocator(context))
 		return "it failed inside the memory allocator, so the heap may be corrupted";
