@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "code/exits.h"
 #include "ranking/output.h"
 #include "strategy/fate.h"
 #include "strategy/strategy.h"
@@ -99,6 +100,14 @@ static uint64_t locks_to_release(struct search *search, const struct outcome *ou
 	return held;
 }
 
+/* A program's own way to abort is no part of the operation. */
+static bool only_fails(struct context *context, unsigned int frame)
+{
+	uint64_t function = frame_function(&context->program, context_frame(context, frame));
+
+	return context->signo == SIGABRT && function && never_returns(&context->program, function);
+}
+
 /* A value that makes the caller give up shows the error path, and nothing of a success. */
 static enum probe worth_as_probe(struct context *context, const struct plan *plan)
 {
@@ -106,7 +115,8 @@ static enum probe worth_as_probe(struct context *context, const struct plan *pla
 
 	if (fate_of(context, plan->frame, plan->value).gives_up)
 		return PROBE_NONE;
-	while (nearest < plan->frame && !strategy_can_return(context, nearest))
+	while (nearest < plan->frame &&
+	       (!strategy_can_return(context, nearest) || only_fails(context, nearest - 1)))
 		nearest++;
 	return plan->frame <= nearest ? PROBE_WHOLE : PROBE_OUTER;
 }
