@@ -5,12 +5,23 @@
 #include <stdint.h>
 #include <time.h>
 
-static inline uint64_t clock_us(clockid_t clock)
+/* 0 if the clock is gone, as that of a process that has ended is. */
+static inline uint64_t clock_ns(clockid_t clock)
 {
-	struct timespec now;
+	struct timespec now = { 0 };
 
 	clock_gettime(clock, &now);
-	return now.tv_sec * 1000000ULL + now.tv_nsec / 1000;
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static inline uint64_t monotonic_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+static inline uint64_t clock_us(clockid_t clock)
+{
+	return clock_ns(clock) / 1000;
 }
 
 /* Deadlines and budgets count in this. */

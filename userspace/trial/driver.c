@@ -16,19 +16,6 @@ enum {
 	TURNS_IN_BUDGET = 16,
 };
 
-static uint64_t read_clock(clockid_t clock)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000000000UL + now.tv_nsec;
-}
-
-uint64_t monotonic_ns(void)
-{
-	return read_clock(CLOCK_MONOTONIC);
-}
-
 bool trials_are_late(const struct trials *trials)
 {
 	return trials->error || monotonic_ns() >= trials->deadline_ns;
@@ -61,7 +48,7 @@ bool driver_init(struct driver *driver, struct trials *trials, struct outcome *o
 
 	tracee_set_mask(sandbox->instance.pid, trials->context->thread.blocked);
 	clock_getcpuclockid(sandbox->instance.pid, &driver->clock);
-	driver->began_ns = read_clock(driver->clock);
+	driver->began_ns = clock_ns(driver->clock);
 	driver->counter = counter_start(trials->hooks, sandbox->instance.pid, trials->max_steps);
 	if (driver->counter >= 0 || trials->max_steps)
 		trials->counter = driver->counter >= 0 ? COUNTER_PERF : COUNTER_STEPS;
@@ -87,12 +74,12 @@ void driver_deinit(struct driver *driver)
 static bool is_spent(struct driver *driver)
 {
 	return trials_are_late(driver->trials) ||
-	       read_clock(driver->clock) - driver->began_ns > driver->trials->budget_ns;
+	       clock_ns(driver->clock) - driver->began_ns > driver->trials->budget_ns;
 }
 
 static bool turn_is_over(struct driver *driver)
 {
-	uint64_t now = read_clock(driver->clock);
+	uint64_t now = clock_ns(driver->clock);
 
 	if (strands_in_faulter(&driver->sandbox.strands))
 		return false;

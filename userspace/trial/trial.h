@@ -5,6 +5,7 @@
 
 #include "context/suspects.h"
 #include "engine/engine.h"
+#include "policy/clock.h"
 #include "trial/outcome.h"
 
 /* What the trials of one incident share. */
@@ -30,7 +31,6 @@ enum handling {
 	HANDLING_DIES,
 };
 
-uint64_t monotonic_ns(void);
 bool trials_are_late(const struct trials *trials);
 
 struct trial {

@@ -12,7 +12,8 @@
 #include <signal.h>
 #include <stdint.h>
 #include <sys/ptrace.h>
-#include <time.h>
+
+#include "policy/clock.h"
 
 #define TRACE_OPTIONS                                                                             \
 	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | \
@@ -32,14 +33,6 @@ enum {
 static inline int stop_event(int stop)
 {
 	return stop >> 8;
-}
-
-static inline uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
 /* Returns the stop that @tid is in, 0 if it is running, or -ESRCH if it has ended. */
