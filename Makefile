@@ -39,7 +39,7 @@ TEST_PACKAGES := clang-format clang-tidy shellcheck flake8 python3 git
 .SECONDARY:
 .PHONY: all install setup test check lint format clean help
 
-include userspace/build.mk
+include scripts/cross.mk userspace/build.mk
 include $(wildcard kmod/build.mk bpf/build.mk userspace/*/build.mk selftests/*/build.mk)
 
 all: $(ALL) ## Build everything

@@ -13,7 +13,7 @@ BUILD_PACKAGES += clang bpftool libbpf-dev
 
 $(B)/bpf/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h)
 	@mkdir -p $(@D)
-	clang -target bpf -O2 -g $(WARNINGS) -I/usr/include/$(shell $(CC) -dumpmachine) -c -o $@ $<
+	clang -target bpf -O2 -g $(WARNINGS) --sysroot=$(SYSROOT)/ -I=/usr/include/$(TRIPLET) -c -o $@ $<
 
 $(B)/bpf/reprieve.skel.h: $(call objects,$(BPF_SOURCES))
 	$(BPFTOOL) gen object $(@D)/linked.o $^

@@ -3,7 +3,7 @@
 # and otherwise for Debian's current kernels.
 
 KERNEL ?= $(shell uname -r)
-KERNEL_HEADERS ?= /lib/modules/$(KERNEL)/build
+KERNEL_HEADERS ?= $(SYSROOT)/lib/modules/$(KERNEL)/build
 DEBIAN_SERIES := 6.1 6.12
 # The one that `make demo` and `make corpus-vm` boot.
 SERIES ?= 6.1
@@ -26,7 +26,8 @@ TEST_PACKAGES += sparse
 # kbuild FOLDER, ARGUMENTS
 kbuild = mkdir -p $1/kmod $1/include/linux && \
 	$(foreach f,$(KMOD_SOURCES),ln -sfn $(CURDIR)/$f $1/$f &&) \
-	$(MAKE) -s -C $1/headers/ M=$(abspath $1) CONFIG_DEBUG_INFO_BTF_MODULES= $2
+	$(MAKE) -s -C $1/headers/ M=$(abspath $1) ARCH=$(ARCH:aarch64=arm64) \
+		CROSS_COMPILE=$(CROSS_COMPILE) CONFIG_DEBUG_INFO_BTF_MODULES= $2
 
 $(B)/kmod/$(KERNEL)/headers:
 	@mkdir -p $(@D)
@@ -35,7 +36,7 @@ $(B)/kmod/$(KERNEL)/headers:
 # Asked each time, and touched only when Debian has a newer kernel.
 $(patsubst %,$(B)/kmod/%/release,$(DEBIAN_SERIES) debug): $(B)/kmod/%/release: FORCE
 	@mkdir -p $(@D)
-	@kernel=$$(scripts/debian-kernel $*) && ln -sfn "$$kernel/build" $(@D)/headers && \
+	@kernel=$$(scripts/debian-kernel --arch $(DEBIAN_ARCH) $*) && ln -sfn "$$kernel/build" $(@D)/headers && \
 		{ cmp -s "$$kernel/release" $@ || cp "$$kernel/release" $@; }
 
 $(B)/kmod/$(KERNEL)/release: | $(B)/kmod/$(KERNEL)/headers
