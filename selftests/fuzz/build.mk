@@ -1,39 +1,59 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # libFuzzer targets. To add one, write selftests/fuzz/NAME.c and append NAME to FUZZERS. It is linked
-# with a sanitized copy of the core archive and with whatever else $(B)/fuzz/NAME is said to need,
-# as objects under $(B)/fuzz/. It starts from the files in selftests/fuzz/seeds/NAME, if any.
+# with a sanitized copy of the core archive and with whatever else $(FUZZ)/NAME is said to need, as
+# objects under $(FUZZ)/. It starts from the files in seeds/NAME, here or under $(FUZZ).
 
-FUZZERS += settings note record profile output elf
-FUZZ_SECONDS ?= 600
+FUZZ := $(B)/fuzz
+FUZZERS := settings note record text elf task $(if $(HAVE_LOCALIZE),localize)
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_SUBJECTS := $(addprefix $(B)/selftests/recovery/,own_type session session-no-cfi plugin.so)
 
-$(B)/fuzz/note: $(B)/fuzz/userspace/daemon/protocol.o
+TESTS += selftests/fuzz/quick
+TEST_NEEDS += $(FUZZERS:%=$(FUZZ)/%)
+STRESS += selftests/fuzz/run
+STRESS_NEEDS += $(FUZZERS:%=$(FUZZ)/%)
+TEST_PACKAGES += clang libclang-rt-dev
+TIDY_SKIP += $(if $(HAVE_LOCALIZE),,selftests/fuzz/localize.c)
 
-# Its seeds are built: a library, and a C++ program with exception tables.
-$(B)/fuzz/elf: | $(B)/fuzz/elf.corpus
-$(B)/fuzz/elf.corpus: $(B)/selftests/recovery/plugin.so $(B)/selftests/recovery/own_type
+$(FUZZ)/note: $(FUZZ)/userspace/daemon/protocol.o
+$(FUZZ)/task: | $(FUZZ_SUBJECTS)
+
+$(FUZZ)/text: FUZZ_LIBS = -Wl,--wrap=fopen,--wrap=pread,--wrap=file_read
+$(FUZZ)/text: | $(FUZZ)/seeds/text
+$(FUZZ)/seeds/text:
+	mkdir -p $@ && for name in status stat maps cgroup limits; do cat /proc/self/$$name >$@/$$name; done
+
+$(FUZZ)/elf: | $(FUZZ)/seeds/elf
+$(FUZZ)/seeds/elf: $(FUZZ_SUBJECTS)
 	install -D -t $@ $^
 
-$(B)/fuzz/%.o: %.c | $(GENERATED)
+$(FUZZ)/userspace/localize/%.o $(FUZZ)/selftests/fuzz/localize.o \
+$(B)/tidy/selftests/fuzz/localize.c.ok: override CPPFLAGS += $(LOCALIZE_FLAGS)
+$(FUZZ)/localize: FUZZ_LIBS = $(LOCALIZE_LIBS)
+$(FUZZ)/localize: $(patsubst %,$(FUZZ)/userspace/localize/%.o,formula model profile symbols terminal) \
+	| $(FUZZ)/seeds/localize
+$(FUZZ)/seeds/localize: selftests/localize/toy/toy.profile userspace/localize/profiles/v8.common
+	install -D -t $@ $^
+	echo 'int a(char *); int f(int n) { switch (n) { case 0: a("A"); case 1: a("B"); case 2: a("C");' \
+		'case 3: a("D"); case 4: a("E"); } return 0; }' | \
+		$(CC) -O2 -xc -shared -fPIC -nostdlib -s -Wl,-z,noseparate-code,-z,norelro -o $@/switch.so -
+
+$(FUZZ)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	clang -std=gnu11 $(CPPFLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
-$(B)/fuzz/core.a: $(patsubst %.c,$(B)/fuzz/%.o,$(wildcard $(CORE_FOLDERS:%=userspace/%/*.c)))
+$(FUZZ)/core.a: $(patsubst %.c,$(FUZZ)/%.o,$(wildcard $(CORE_FOLDERS:%=userspace/%/*.c)))
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(B)/fuzz/%: $(B)/fuzz/selftests/fuzz/%.o $(B)/fuzz/core.a
-	clang $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) $(CORE_LIBS)
+$(FUZZERS:%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ)/selftests/fuzz/%.o $(FUZZ)/core.a
+	clang $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) $(CORE_LIBS) \
+		$(FUZZ_LIBS)
 
 .PHONY: fuzz
 fuzz: ## Fuzz each parser for FUZZ_SECONDS, or those whose name contains T
-	@scripts/need $(BUILD_PACKAGES) clang libclang-rt-dev
-	@$(SUBMAKE) -s $(FUZZERS:%=$(B)/fuzz/%)
-	@for name in $(foreach f,$(FUZZERS),$(if $(findstring $(T),$f)$(if $(T),,all),$f)); do \
-		at=$(B)/fuzz/$$name && mkdir -p $$at.corpus && \
-		if $$at -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$$at. $$at.corpus \
-			$$(ls -d selftests/fuzz/seeds/$$name 2>/dev/null) >$$at.log 2>&1; \
-		then echo "$$name: $$(tail -n 1 $$at.log)"; else tail -n 60 $$at.log; exit 1; fi; \
-	done
+	@scripts/need $(BUILD_PACKAGES) clang libclang-rt-dev g++
+	@$(SUBMAKE) -s $(FUZZERS:%=$(FUZZ)/%)
+	@selftests/fuzz/run $(foreach f,$(FUZZERS),$(if $(findstring $(or $(T),$f),$f),$f))
 
--include $(shell find $(B)/fuzz -name '*.d' 2>/dev/null)
+-include $(shell find $(FUZZ) -name '*.d' 2>/dev/null)

@@ -20,6 +20,7 @@ static void ask_about(struct binary *binary, uint64_t address)
 	if (function_find(binary, address, &function)) {
 		assert(address >= function.start && address < function.end);
 		function_landing(binary, &function, address);
+		function_described_before(binary, address);
 	}
 	cfi_rule_at(binary, address);
 	symbol_at(binary, address, &offset);

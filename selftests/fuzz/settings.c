@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A settings file, and then its rules against a process. */
+/* The files that operators write: settings, with their rules against a process, and profiles. */
 #include <assert.h>
 #include <string.h>
 
 #include "policy/rules.h"
 #include "record/text.h"
+#include "strategy/profile.h"
 
-int LLVMFuzzerTestOneInput(const char *data, size_t size)
+static void as_settings(const char *data, size_t size)
 {
 	static const struct subject subject = { .program = "/usr/bin/redis-server",
 						.cgroup = "/system.slice/redis.service" };
@@ -24,5 +25,23 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
 		assert(!rules_are_off(&rules) || settings.engine.mode == MODE_OFF);
 	}
 	rules_free(&rules);
+}
+
+static void as_profile(const char *data, size_t size)
+{
+	char error[PROFILE_MAX_ERROR];
+	struct profile profile = { 0 };
+
+	if (profile_parse(&profile, data, size, error))
+		return;
+	assert(*profile.symbol);
+	for (unsigned int i = 0; i < profile.way_count; i++)
+		assert(profile.ways[i].call_count - 1 < PLAN_MAX_STEPS);
+}
+
+int LLVMFuzzerTestOneInput(const char *data, size_t size)
+{
+	as_settings(data, size);
+	as_profile(data, size);
 	return 0;
 }

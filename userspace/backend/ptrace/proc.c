@@ -63,7 +63,7 @@ static pid_t innermost(const char *values, bool *nested)
 	pid_t id = strtol(values, &next, 10);
 
 	*nested = *next == '\t';
-	while (*next == '\t')
+	while (*next == '\t' && isdigit(next[1]))
 		id = strtol(next, &next, 10);
 	return id;
 }
@@ -155,13 +155,15 @@ static void mapping_parse(char *line, struct mapping *mapping)
 	unsigned int major, minor;
 
 	mapping->start = strtoull(line, &line, 16);
-	mapping->end = strtoull(line + 1, &line, 16);
+	mapping->end = strtoull(line + !!*line, &line, 16);
+	if (strnlen(line, 5) < 5)
+		return;
 	mapping->prot = (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0) |
 			(line[3] == 'x' ? PROT_EXEC : 0);
 	mapping->flags = line[4] == 's' ? MAPPING_SHARED : 0;
 	mapping->offset = strtoull(line + 5, &line, 16);
 	major = strtoul(line, &line, 16);
-	minor = strtoul(line + 1, &line, 16);
+	minor = strtoul(line + !!*line, &line, 16);
 	mapping->device = makedev(major, minor);
 	mapping->inode = strtoull(line, &line, 10);
 	line += strspn(line, " ");
