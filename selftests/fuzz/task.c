@@ -124,7 +124,7 @@ static const struct mapping *first_with(const struct crash *crash, unsigned int 
 static void forge(const struct crash *crash, struct incident *in, struct forgery forgery)
 {
 	static const int signals[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
-	const struct user_regs_struct *regs = &crash->frozen.incident.thread.regs;
+	const struct regs *regs = &crash->frozen.incident.thread.regs;
 	const struct mapping *code = first_with(crash, PROT_EXEC);
 	uint16_t index = forgery.index;
 	int place = forgery.place % PLACES;

@@ -99,19 +99,19 @@ static void instance_main(void)
 	syscall(SYS_getpid, unforked[0]);
 }
 
-static struct user_regs_struct regs_to_call(const struct incident *in, void (*function)(void))
+static struct regs regs_to_call(const struct incident *in, void (*function)(void))
 {
-	struct user_regs_struct regs = in->thread.regs;
+	struct regs regs = in->thread.regs;
 
 	arch.settle(&regs);
-	arch.set(&regs, arch.return_address, (uint64_t)function);
+	arch.set(&regs, arch.pc, (uint64_t)function);
 	arch.set(&regs, arch.sp, page_of(regs_sp(&regs) - arch.red_zone) - sizeof(long));
 	return regs;
 }
 
 static bool try_instance(struct incident *in)
 {
-	struct user_regs_struct regs = regs_to_call(in, instance_main);
+	struct regs regs = regs_to_call(in, instance_main);
 	pid_t instance = in->ops->spawn(in);
 	struct system_call call;
 	char *score;

@@ -78,8 +78,8 @@ static uint64_t register_of(unw_cursor_t *cursor, int number)
 /* libunwind numbers the registers as DWARF does. */
 KEPT static void compare_with_libunwind(void)
 {
-	uint64_t compared = arch.callee_saved | 1UL << arch.sp | 1UL << arch.return_address;
-	struct user_regs_struct regs = { 0 };
+	uint64_t compared = arch.callee_saved | 1UL << arch.sp | 1UL << arch.pc;
+	struct regs regs = { 0 };
 	unw_context_t context;
 	unw_cursor_t cursor;
 	unsigned int depth = 0;
@@ -160,8 +160,7 @@ static void an_epilogue_tells_what_cfi_does(void **state)
 		if (!epilogue_unwind(&program, frame.regs))
 			continue;
 		for (int j = 0; j < ARCH_REGISTERS; j++)
-			if ((arch.callee_saved | 1UL << arch.sp | 1UL << arch.return_address) &
-			    1UL << j)
+			if ((arch.callee_saved | 1UL << arch.sp | 1UL << arch.pc) & 1UL << j)
 				assert_int_equal(frame.regs[j], stack.frames[i + 1].regs[j]);
 		agreed++;
 	}

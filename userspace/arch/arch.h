@@ -5,12 +5,11 @@
 
 #include <signal.h>
 #include <stddef.h>
-#include <sys/user.h>
 
 #include "arch/insn.h"
+#include "arch/regs.h"
 
 enum {
-	ARCH_REGISTERS = 17, /* the general ones, and the return address's column */
 	ARCH_ARGUMENTS = 6,
 	ARCH_PAGE = 4096,
 };
@@ -49,35 +48,34 @@ struct arch {
 	size_t fpregs_size;
 
 	/* The calling convention. */
-	int sp, fp, return_address, result, store_register;
+	int sp, fp, pc, return_address, result, store_register;
 	int arguments[ARCH_ARGUMENTS];
 	uint64_t callee_saved; /* a mask */
 	uint64_t other_results; /* a mask: the second half of a pair, and a floating-point result */
 	unsigned int red_zone;
 
-	/* Registers. Number @return_address is the pc. */
-	uint64_t (*get)(const struct user_regs_struct *regs, int number);
-	void (*set)(struct user_regs_struct *regs, int number, uint64_t value);
-	uint64_t (*thread_pointer)(const struct user_regs_struct *regs);
-	void (*set_thread_pointer)(struct user_regs_struct *regs, uint64_t value);
+	/* Registers. */
+	uint64_t (*get)(const struct regs *regs, int number);
+	void (*set)(struct regs *regs, int number, uint64_t value);
+	uint64_t (*thread_pointer)(const struct regs *regs);
+	void (*set_thread_pointer)(struct regs *regs, uint64_t value);
 	/* Whether the last comparison found equality. */
-	bool (*found_equal)(const struct user_regs_struct *regs);
+	bool (*found_equal)(const struct regs *regs);
 	/* Puts @regs in the state that holds at a call or a return, outside any system call. */
-	void (*settle)(struct user_regs_struct *regs);
+	void (*settle)(struct regs *regs);
 	/* Whether these are the registers of a task of this very architecture, and not 32-bit. */
-	bool (*is_native)(const struct user_regs_struct *regs);
+	bool (*is_native)(const struct regs *regs);
 
 	/* System calls. */
 	struct code_bytes syscall_code;
 	/* The call that a stopped task is in, or has just left. Its number is negative if none. */
-	void (*syscall_get)(const struct user_regs_struct *regs, struct system_call *call);
+	void (*syscall_get)(const struct regs *regs, struct system_call *call);
 	/* Arranges for @call to be made by the instruction at @at. */
-	void (*syscall_prepare)(struct user_regs_struct *regs, uint64_t at,
-				const struct system_call *call);
+	void (*syscall_prepare)(struct regs *regs, uint64_t at, const struct system_call *call);
 	/* Turns a call that only this architecture has into the form that all have. */
 	void (*syscall_normalise)(struct system_call *call);
 	/* Keeps the kernel from restarting the call that @regs are in. */
-	void (*syscall_forget)(struct user_regs_struct *regs);
+	void (*syscall_forget)(struct regs *regs);
 
 	/* Code. */
 	bool (*decode)(const void *code, size_t size, uint64_t at, struct insn *insn);
@@ -86,9 +84,9 @@ struct arch {
 	/* Signal frames. A frame's address is the stack pointer at rt_sigreturn. */
 	size_t sigframe_size;
 	/* @fpregs is the address of floating-point state, or 0 for the default. */
-	void (*sigframe_build)(void *frame, const struct user_regs_struct *regs, uint64_t blocked,
+	void (*sigframe_build)(void *frame, const struct regs *regs, uint64_t blocked,
 			       uint64_t fpregs);
-	void (*sigframe_parse)(const void *frame, struct user_regs_struct *regs, uint64_t *blocked,
+	void (*sigframe_parse)(const void *frame, struct regs *regs, uint64_t *blocked,
 			       siginfo_t *fault);
 	size_t (*sigframe_offset)(int number); /* of a register */
 	/*
@@ -106,18 +104,18 @@ struct arch {
 
 extern const struct arch arch;
 
-static inline uint64_t regs_pc(const struct user_regs_struct *regs)
+static inline uint64_t regs_pc(const struct regs *regs)
 {
-	return arch.get(regs, arch.return_address);
+	return arch.get(regs, arch.pc);
 }
 
-static inline uint64_t regs_sp(const struct user_regs_struct *regs)
+static inline uint64_t regs_sp(const struct regs *regs)
 {
 	return arch.get(regs, arch.sp);
 }
 
 /* Of a function or a system call. */
-static inline long regs_result(const struct user_regs_struct *regs)
+static inline long regs_result(const struct regs *regs)
 {
 	return arch.get(regs, arch.result);
 }

@@ -84,7 +84,7 @@ static bool can_return(struct search *search, const struct path *path)
 /* A jump that comes straight after a pop is a tail call, and as good as a return. */
 static bool follow(struct search *search, struct path *path)
 {
-	uint64_t pc = path->regs[arch.return_address];
+	uint64_t pc = path->regs[arch.pc];
 	const struct insn *insn;
 	bool popped = false;
 
@@ -98,7 +98,7 @@ static bool follow(struct search *search, struct path *path)
 			return can_return(search, path);
 		if ((insn->op == OP_BRANCH || insn->op == OP_JUMP) &&
 		    insn->to.kind == OPERAND_CONSTANT && search->pending_count < MAX_PENDING) {
-			path->regs[arch.return_address] = insn->to.value;
+			path->regs[arch.pc] = insn->to.value;
 			search->pending[search->pending_count++] = *path;
 		}
 		if (insn->op == OP_JUMP)
@@ -125,7 +125,7 @@ bool epilogue_unwind(struct program *program, uint64_t regs[ARCH_REGISTERS])
 	}
 	table_deinit(&search.seen);
 	if (found) {
-		pop(&search, &path, arch.return_address);
+		pop(&search, &path, arch.pc);
 		memcpy(regs, path.regs, sizeof(path.regs));
 	}
 	return found;

@@ -44,13 +44,13 @@ static void unwrap(struct context *context)
 /* A call through a null pointer has done nothing but push its return address, so it is undone. */
 static void undo_null_call(struct context *context)
 {
-	struct user_regs_struct *regs = &context->thread.regs;
+	struct regs *regs = &context->thread.regs;
 	const struct insn *call =
 		code_call_before(&context->program, program_word(&context->program, regs_sp(regs)));
 
 	if (!call)
 		return;
-	arch.set(regs, arch.return_address, call->at);
+	arch.set(regs, arch.pc, call->at);
 	arch.set(regs, arch.sp, regs_sp(regs) + sizeof(uint64_t));
 }
 

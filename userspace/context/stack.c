@@ -45,8 +45,7 @@ static bool evaluate(const struct stack_reader *reader, const struct place *plac
 static int step_by_rule(const struct stack_reader *reader, const struct cfi_rule *rule,
 			const struct frame *inner, struct frame *outer)
 {
-	uint64_t wanted =
-		rule->signal_frame ? ~0UL : arch.callee_saved | 1UL << arch.return_address;
+	uint64_t wanted = rule->signal_frame ? ~0UL : arch.callee_saved | 1UL << arch.pc;
 	uint64_t cfa, slot;
 
 	if (rule->outermost)
@@ -62,7 +61,7 @@ static int step_by_rule(const struct stack_reader *reader, const struct cfi_rule
 			return STACK_OPAQUE;
 		if (!evaluate(reader, place, inner, cfa, &outer->regs[i], &slot))
 			return STACK_DAMAGED;
-		if (i == arch.return_address)
+		if (i == arch.pc)
 			outer->pc_slot = slot;
 		else if (i == arch.fp)
 			outer->fp_slot = slot;
@@ -124,7 +123,7 @@ static struct frame *frame_at(struct unwinder *unwinder, unsigned int depth)
 	return depth < HALF ? &unwinder->stack->frames[depth] : &unwinder->outer[depth % HALF];
 }
 
-static struct frame top_frame(const struct user_regs_struct *regs)
+static struct frame top_frame(const struct regs *regs)
 {
 	struct frame frame = { .interrupted = true };
 
@@ -134,7 +133,7 @@ static struct frame top_frame(const struct user_regs_struct *regs)
 }
 
 bool stack_pop(struct program *program, const struct stack_reader *reader, unsigned int count,
-	       struct user_regs_struct *regs)
+	       struct regs *regs)
 {
 	struct frame frame = top_frame(regs), inner;
 
@@ -149,7 +148,7 @@ bool stack_pop(struct program *program, const struct stack_reader *reader, unsig
 	return true;
 }
 
-void stack_unwind(struct stack *stack, struct program *program, const struct user_regs_struct *regs)
+void stack_unwind(struct stack *stack, struct program *program, const struct regs *regs)
 {
 	struct unwinder unwinder;
 	struct frame next = top_frame(regs);
@@ -180,9 +179,9 @@ uint64_t frame_function(struct program *program, const struct frame *frame)
 	return program_function(program, frame_site(frame), &function) ? function.start : 0;
 }
 
-void frame_restore(const struct frame *frame, struct user_regs_struct *regs)
+void frame_restore(const struct frame *frame, struct regs *regs)
 {
-	uint64_t restored = arch.callee_saved | 1UL << arch.sp | 1UL << arch.return_address;
+	uint64_t restored = arch.callee_saved | 1UL << arch.sp | 1UL << arch.pc;
 
 	for (int i = 0; i < ARCH_REGISTERS; i++)
 		if (restored & 1UL << i)

@@ -32,8 +32,7 @@ struct stack {
 	unsigned int signal_frames;
 };
 
-void stack_unwind(struct stack *stack, struct program *program,
-		  const struct user_regs_struct *regs);
+void stack_unwind(struct stack *stack, struct program *program, const struct regs *regs);
 
 /* Memory other than the task's. */
 struct stack_reader {
@@ -43,11 +42,11 @@ struct stack_reader {
 
 /* Sets @regs as they will be once @count frames have returned. */
 bool stack_pop(struct program *program, const struct stack_reader *reader, unsigned int count,
-	       struct user_regs_struct *regs);
+	       struct regs *regs);
 
 static inline uint64_t frame_pc(const struct frame *frame)
 {
-	return frame->regs[arch.return_address];
+	return frame->regs[arch.pc];
 }
 
 static inline uint64_t frame_sp(const struct frame *frame)
@@ -64,6 +63,6 @@ static inline uint64_t frame_site(const struct frame *frame)
 /* The start of the frame's function, or 0. */
 uint64_t frame_function(struct program *program, const struct frame *frame);
 /* Sets those of @regs that a return to the frame restores. */
-void frame_restore(const struct frame *frame, struct user_regs_struct *regs);
+void frame_restore(const struct frame *frame, struct regs *regs);
 
 #endif

@@ -9,7 +9,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
-#include <sys/user.h>
 
 #include "process/patch.h"
 
@@ -32,7 +31,7 @@ struct thread {
 	pid_t tid; /* as the task sees it */
 	uint64_t blocked;
 	/* Inside a system call, these hold its number and arguments; the result means nothing. */
-	struct user_regs_struct regs;
+	struct regs regs;
 	/* NT_PRFPREG, in the architecture's layout. */
 	unsigned char fpregs[528] __attribute__((aligned(16)));
 	bool in_syscall; /* blocked in a call that has not finished, and can be made again */

@@ -4,7 +4,8 @@
 #define PROCESS_PATCH_H
 
 #include <stdint.h>
-#include <sys/user.h>
+
+#include "arch/regs.h"
 
 enum {
 	PATCH_MAX_LOANS = 2,
@@ -27,7 +28,7 @@ struct patch_write {
 
 struct patch {
 	/* Only the general registers, the pc, the sp and the arithmetic flags may have changed. */
-	struct user_regs_struct regs;
+	struct regs regs;
 	uint64_t blocked; /* the thread's signal mask */
 	unsigned int loan_count, write_count;
 	struct patch_loan loans[PATCH_MAX_LOANS];

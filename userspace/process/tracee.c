@@ -27,7 +27,7 @@ int tracee_set_regset(pid_t tid, unsigned int set, const void *buffer, size_t si
 	return checked(ptrace(PTRACE_SETREGSET, tid, (long)set, &vector));
 }
 
-int tracee_get_regs(pid_t tid, struct user_regs_struct *regs)
+int tracee_get_regs(pid_t tid, struct regs *regs)
 {
 	ssize_t size = tracee_get_regset(tid, NT_PRSTATUS, regs, sizeof(*regs));
 
@@ -35,7 +35,7 @@ int tracee_get_regs(pid_t tid, struct user_regs_struct *regs)
 	return size < 0 ? size : size == sizeof(*regs) ? 0 : -ENOEXEC;
 }
 
-int tracee_set_regs(pid_t tid, const struct user_regs_struct *regs)
+int tracee_set_regs(pid_t tid, const struct regs *regs)
 {
 	return tracee_set_regset(tid, NT_PRSTATUS, regs, sizeof(*regs));
 }

@@ -11,8 +11,8 @@
 /* The stop signal of a system call, under PTRACE_O_TRACESYSGOOD. */
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
-int tracee_get_regs(pid_t tid, struct user_regs_struct *regs);
-int tracee_set_regs(pid_t tid, const struct user_regs_struct *regs);
+int tracee_get_regs(pid_t tid, struct regs *regs);
+int tracee_set_regs(pid_t tid, const struct regs *regs);
 /* For other sets of registers. The first returns the size that the set has. */
 ssize_t tracee_get_regset(pid_t tid, unsigned int set, void *buffer, size_t size);
 int tracee_set_regset(pid_t tid, unsigned int set, const void *buffer, size_t size);

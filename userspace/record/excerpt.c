@@ -143,7 +143,7 @@ static int by_address(const void *left, const void *right)
 
 void excerpt_choose(struct excerpt *excerpt, const struct report *report)
 {
-	const struct user_regs_struct *regs = &excerpt->in->thread.regs;
+	const struct regs *regs = &excerpt->in->thread.regs;
 
 	add_stack(excerpt, 2 * ARCH_PAGE);
 	add_libraries(excerpt);

@@ -95,7 +95,7 @@ static void push_data(struct chain *chain, const struct plan *plan)
 }
 
 /* Leaves the chain's end at a return address that leads to @regs. Returns the frame's address. */
-static uint64_t push_frame(struct chain *chain, const struct user_regs_struct *regs)
+static uint64_t push_frame(struct chain *chain, const struct regs *regs)
 {
 	unsigned char frame[CHAIN_SIZE / 2];
 	uint64_t address;
@@ -115,7 +115,7 @@ static int register_of(const struct step *step, int argument)
 }
 
 /* Has the result of step @index stored into the frames of the later steps that take it. */
-static void push_stores(struct chain *chain, unsigned int index, struct user_regs_struct *regs)
+static void push_stores(struct chain *chain, unsigned int index, struct regs *regs)
 {
 	uint64_t address = 0;
 
@@ -135,7 +135,7 @@ static void push_stores(struct chain *chain, unsigned int index, struct user_reg
 		arch.set(regs, arch.store_register, address);
 }
 
-static void enter_step(struct chain *chain, unsigned int index, struct user_regs_struct *regs)
+static void enter_step(struct chain *chain, unsigned int index, struct regs *regs)
 {
 	const struct step *step = &chain->steps[index];
 	uint64_t pc = step->function;
@@ -157,7 +157,7 @@ static void enter_step(struct chain *chain, unsigned int index, struct user_regs
 		push_word(chain, 0);
 	}
 	chain->failed |= !pc;
-	arch.set(regs, arch.return_address, pc);
+	arch.set(regs, arch.pc, pc);
 	arch.set(regs, arch.sp, chain->at);
 }
 
@@ -195,16 +195,16 @@ static void list_steps(struct chain *chain, const struct plan *plan, const struc
 		chain->steps[chain->count++] = plan->steps[i];
 }
 
-static struct user_regs_struct final_regs(struct context *context, const struct plan *plan)
+static struct regs final_regs(struct context *context, const struct plan *plan)
 {
 	const struct frame *frame = context_frame(context, plan->frame);
-	struct user_regs_struct regs = context->thread.regs;
+	struct regs regs = context->thread.regs;
 
 	arch.settle(&regs);
 	frame_restore(frame, &regs);
 	if (plan->raises) {
 		/* An unwinder takes a signal frame's pc as it stands, so it must be in the call. */
-		arch.set(&regs, arch.return_address, frame_site(frame));
+		arch.set(&regs, arch.pc, frame_site(frame));
 		return regs;
 	}
 	for (int i = 0; i < ARCH_REGISTERS; i++)

@@ -142,7 +142,7 @@ static long run_call(struct instance *instance, long number)
 
 long instance_call(struct instance *instance, const struct system_call *call)
 {
-	struct user_regs_struct regs = instance->regs;
+	struct regs regs = instance->regs;
 	long result;
 
 	if (!instance->syscall_at)

@@ -9,7 +9,7 @@ struct instance {
 	struct context *context;
 	pid_t pid;
 	bool gone;
-	struct user_regs_struct regs; /* as at the last stop; instance_resume() sets them */
+	struct regs regs; /* as at the last stop; instance_resume() sets them */
 	uint64_t syscall_at;
 	struct table copied; /* the parts of shared mappings that have been made private */
 };

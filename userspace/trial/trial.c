@@ -180,10 +180,10 @@ static bool skip_instruction(struct instance *instance)
 	if (!insn || (insn->op > OP_CALL && insn->op != OP_TRAP) || insn->op == OP_PUSH)
 		return false;
 	for (int i = 0; i < ARCH_REGISTERS; i++)
-		if (i != arch.sp && i != arch.return_address &&
+		if (i != arch.sp && i != arch.pc &&
 		    (insn->writes & 1UL << i || (insn->op == OP_CALL && i == arch.result)))
 			arch.set(&instance->regs, i, 0);
-	arch.set(&instance->regs, arch.return_address, insn->next);
+	arch.set(&instance->regs, arch.pc, insn->next);
 	return insn->op != OP_TRAP;
 }
 

@@ -6,7 +6,7 @@
 #include <linux/audit.h>
 #include <string.h>
 
-#define AT(name) offsetof(struct user_regs_struct, name)
+#define AT(name) offsetof(struct regs, user.name)
 #define CODE(text)                     \
 	{                              \
 		text, sizeof(text) - 1 \
@@ -26,7 +26,7 @@ static const size_t offsets[ARCH_REGISTERS] = {
 
 static const int syscall_arguments[ARCH_ARGUMENTS] = { RDI, RSI, RDX, R10, R8, R9 };
 
-static uint64_t get(const struct user_regs_struct *regs, int number)
+static uint64_t get(const struct regs *regs, int number)
 {
 	uint64_t value;
 
@@ -34,55 +34,54 @@ static uint64_t get(const struct user_regs_struct *regs, int number)
 	return value;
 }
 
-static void set(struct user_regs_struct *regs, int number, uint64_t value)
+static void set(struct regs *regs, int number, uint64_t value)
 {
 	memcpy((char *)regs + offsets[number], &value, sizeof(value));
 }
 
-static uint64_t thread_pointer(const struct user_regs_struct *regs)
+static uint64_t thread_pointer(const struct regs *regs)
 {
-	return regs->fs_base;
+	return regs->user.fs_base;
 }
 
-static void set_thread_pointer(struct user_regs_struct *regs, uint64_t value)
+static void set_thread_pointer(struct regs *regs, uint64_t value)
 {
-	regs->fs_base = value;
+	regs->user.fs_base = value;
 }
 
-static bool found_equal(const struct user_regs_struct *regs)
+static bool found_equal(const struct regs *regs)
 {
-	return regs->eflags & X86_EFLAGS_ZF;
+	return regs->user.eflags & X86_EFLAGS_ZF;
 }
 
-static void syscall_forget(struct user_regs_struct *regs)
+static void syscall_forget(struct regs *regs)
 {
-	regs->orig_rax = -1;
+	regs->user.orig_rax = -1;
 }
 
-static void settle(struct user_regs_struct *regs)
+static void settle(struct regs *regs)
 {
-	regs->eflags &= ~X86_EFLAGS_DF;
+	regs->user.eflags &= ~X86_EFLAGS_DF;
 	syscall_forget(regs);
 }
 
-static bool is_native(const struct user_regs_struct *regs)
+static bool is_native(const struct regs *regs)
 {
-	return regs->cs == USER_CS;
+	return regs->user.cs == USER_CS;
 }
 
-static void syscall_get(const struct user_regs_struct *regs, struct system_call *call)
+static void syscall_get(const struct regs *regs, struct system_call *call)
 {
-	call->number = (long)regs->orig_rax;
+	call->number = (long)regs->user.orig_rax;
 	for (int i = 0; i < ARCH_ARGUMENTS; i++)
 		call->args[i] = get(regs, syscall_arguments[i]);
 }
 
-static void syscall_prepare(struct user_regs_struct *regs, uint64_t at,
-			    const struct system_call *call)
+static void syscall_prepare(struct regs *regs, uint64_t at, const struct system_call *call)
 {
 	syscall_forget(regs);
-	regs->rip = at;
-	regs->rax = call->number;
+	regs->user.rip = at;
+	regs->user.rax = call->number;
 	for (int i = 0; i < ARCH_ARGUMENTS; i++)
 		set(regs, syscall_arguments[i], call->args[i]);
 }
@@ -111,6 +110,7 @@ const struct arch arch = {
 
 	.sp = RSP,
 	.fp = RBP,
+	.pc = RIP,
 	.return_address = RIP,
 	.result = RAX,
 	.store_register = RBX,

@@ -25,8 +25,7 @@ size_t x86_sigframe_offset(int number)
 	return offsetof(ucontext_t, uc_mcontext.gregs) + slots[number] * sizeof(greg_t);
 }
 
-void x86_sigframe_build(void *frame, const struct user_regs_struct *regs, uint64_t blocked,
-			uint64_t fpregs)
+void x86_sigframe_build(void *frame, const struct regs *regs, uint64_t blocked, uint64_t fpregs)
 {
 	/* rt_sigreturn ignores an alternate stack with bad flags, and so keeps the present one. */
 	ucontext_t context = { .uc_stack.ss_flags = SS_ONSTACK | SS_DISABLE };
@@ -34,8 +33,8 @@ void x86_sigframe_build(void *frame, const struct user_regs_struct *regs, uint64
 
 	for (int i = 0; i < ARCH_REGISTERS; i++)
 		gregs[slots[i]] = arch.get(regs, i);
-	gregs[REG_EFL] = regs->eflags;
-	gregs[REG_CSGSFS] = regs->cs | regs->ss << 48;
+	gregs[REG_EFL] = regs->user.eflags;
+	gregs[REG_CSGSFS] = regs->user.cs | regs->user.ss << 48;
 	context.uc_mcontext.fpregs = (fpregset_t)fpregs;
 	memcpy(&context.uc_sigmask, &blocked, sizeof(blocked));
 	memcpy(frame, &context, UC_SIZE);
@@ -43,8 +42,7 @@ void x86_sigframe_build(void *frame, const struct user_regs_struct *regs, uint64
 }
 
 /* The frame's siginfo is written only for SA_SIGINFO handlers, but the trap's number always is. */
-void x86_sigframe_parse(const void *frame, struct user_regs_struct *regs, uint64_t *blocked,
-			siginfo_t *fault)
+void x86_sigframe_parse(const void *frame, struct regs *regs, uint64_t *blocked, siginfo_t *fault)
 {
 	ucontext_t context;
 	const greg_t *gregs = context.uc_mcontext.gregs;

@@ -96,7 +96,7 @@ void host_end(void)
 /* It may have been left at the entry of a system call, which must not run. */
 void host_park(void)
 {
-	struct user_regs_struct regs;
+	struct regs regs;
 
 	if (host && !tracee_get_regs(host, &regs)) {
 		arch.syscall_forget(&regs);

@@ -85,7 +85,7 @@ static bool arrange_second_exec(pid_t pid, const struct stat *executable)
 {
 	static const char self[] = "/proc/self/exe";
 	uint64_t instruction = inject_find_instruction(pid), argc, argv, path;
-	struct user_regs_struct regs;
+	struct regs regs;
 	struct called called;
 
 	/* The first call has yet to store its result, in a register that the second needs. */

@@ -57,8 +57,7 @@ static int run_to(struct injector *task, int signo, int wanted)
 	}
 }
 
-static void window_open(struct injector *task, const struct user_regs_struct *regs,
-			uint64_t blocked)
+static void window_open(struct injector *task, const struct regs *regs, uint64_t blocked)
 {
 	ptrace(PTRACE_SETOPTIONS, task->tid, 0, TRACE_OPTIONS | PTRACE_O_EXITKILL);
 	tracee_set_mask(task->tid, blocked);
@@ -77,7 +76,7 @@ static void window_close(struct injector *task)
 
 static long call_once(struct injector *task, const struct system_call *call)
 {
-	struct user_regs_struct regs = task->regs;
+	struct regs regs = task->regs;
 	/* A signal that is passed on while blocked goes back to its queue, with its siginfo. */
 	int signo = task->moved ? 0 : task->signo, error;
 
@@ -115,7 +114,7 @@ long inject_clone(struct injector *parent, unsigned long flags, struct injector 
 
 int inject_return(struct injector *task)
 {
-	struct user_regs_struct regs = task->regs;
+	struct regs regs = task->regs;
 	int error;
 
 	if (!task->moved)

@@ -12,7 +12,7 @@
 struct injector {
 	pid_t tid;
 	uint64_t instruction; /* from inject_find_instruction() */
-	struct user_regs_struct regs;
+	struct regs regs;
 	uint64_t blocked;
 	int signo; /* of the signal's stop that the task was found in, if it was */
 	bool moved; /* it has left that stop */

@@ -9,7 +9,7 @@
 #include "process/tracee.h"
 
 /* It may be short for another reason. The second call then fails, and the count stands. */
-static bool is_short_write(const struct user_regs_struct *regs, struct system_call *call)
+static bool is_short_write(const struct regs *regs, struct system_call *call)
 {
 	long written = regs_result(regs);
 
@@ -20,7 +20,7 @@ static bool is_short_write(const struct user_regs_struct *regs, struct system_ca
 	return written > 0 && (uint64_t)written < call->args[2];
 }
 
-void remainder_undo(pid_t tid, struct user_regs_struct *regs)
+void remainder_undo(pid_t tid, struct regs *regs)
 {
 	struct task *task = task_find(tid);
 
@@ -31,7 +31,7 @@ void remainder_undo(pid_t tid, struct user_regs_struct *regs)
 	tracee_set_regs(tid, regs);
 }
 
-void remainder_arrange(pid_t tid, struct user_regs_struct *regs, int signo)
+void remainder_arrange(pid_t tid, struct regs *regs, int signo)
 {
 	uint64_t written = regs_result(regs);
 	struct proc_status status;
@@ -56,7 +56,7 @@ void remainder_arrange(pid_t tid, struct user_regs_struct *regs, int signo)
 
 void remainder_finish(struct task *task, long result)
 {
-	struct user_regs_struct *regs = &task->after_short_write;
+	struct regs *regs = &task->after_short_write;
 	struct system_call call;
 
 	task->in_remainder = false;

@@ -10,10 +10,10 @@
 #include "backend/ptrace/task.h"
 
 /* At a stop within signal delivery: puts back the short count, if we had taken it. */
-void remainder_undo(pid_t tid, struct user_regs_struct *regs);
+void remainder_undo(pid_t tid, struct regs *regs);
 
 /* Then: has a short write go on, unless a handler is about to run for @signo, which may be 0. */
-void remainder_arrange(pid_t tid, struct user_regs_struct *regs, int signo);
+void remainder_arrange(pid_t tid, struct regs *regs, int signo);
 
 /* At the exit of the call that was arranged. */
 void remainder_finish(struct task *task, long result);

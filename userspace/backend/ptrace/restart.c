@@ -64,14 +64,14 @@ static const struct timed_call {
 	{ SYS_connect, TIMEOUT_SOCKET, SO_SNDTIMEO, -EINPROGRESS },
 };
 
-static bool failed_with_eintr(const struct user_regs_struct *regs, struct system_call *call)
+static bool failed_with_eintr(const struct regs *regs, struct system_call *call)
 {
 	arch.syscall_get(regs, call);
 	/* close() has freed the descriptor whatever it returns. */
 	return call->number >= 0 && call->number != SYS_close && regs_result(regs) == -EINTR;
 }
 
-bool restart_is_possible(const struct user_regs_struct *regs)
+bool restart_is_possible(const struct regs *regs)
 {
 	long error = -regs_result(regs);
 	struct system_call call;
@@ -137,7 +137,7 @@ static uint64_t timeout_of(pid_t tid, const struct system_call *call, int *resul
 	return timeout.tv_sec * 1000000000ULL + timeout.tv_nsec ?: NO_TIMEOUT;
 }
 
-void restart_arrange(pid_t tid, struct user_regs_struct *regs)
+void restart_arrange(pid_t tid, struct regs *regs)
 {
 	int result = -ERESTARTNOHAND, timed_out;
 	struct system_call call;
@@ -169,7 +169,7 @@ void restart_go_on(pid_t tid, int signo)
 
 void restart_continue(pid_t tid, int signo)
 {
-	struct user_regs_struct regs;
+	struct regs regs;
 
 	if (!tracee_get_regs(tid, &regs)) {
 		remainder_undo(tid, &regs);

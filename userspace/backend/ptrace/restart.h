@@ -9,13 +9,14 @@
 
 #include <stdbool.h>
 #include <sys/types.h>
-#include <sys/user.h>
+
+#include "arch/regs.h"
 
 /* Whether @regs, of a stopped thread, are in a call that has done nothing and can be repeated. */
-bool restart_is_possible(const struct user_regs_struct *regs);
+bool restart_is_possible(const struct regs *regs);
 
 /* At a signal's stop or a PLAIN_STOP: has an interrupted call restarted unless a handler runs. */
-void restart_arrange(pid_t tid, struct user_regs_struct *regs);
+void restart_arrange(pid_t tid, struct regs *regs);
 
 /* Then lets @tid go on with @signo, which may be 0. */
 void restart_go_on(pid_t tid, int signo);

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
-#include <sys/user.h>
+
+#include "arch/regs.h"
 
 struct task {
 	pid_t tid;
@@ -15,7 +16,7 @@ struct task {
 	uint64_t restarted_sp, restarted_until_ns;
 	/* See remainder.h. */
 	bool in_remainder;
-	struct user_regs_struct after_short_write;
+	struct regs after_short_write;
 
 	/* Its process's handler has repaired a fault. Threads copy this from their leader. */
 	bool trusted;

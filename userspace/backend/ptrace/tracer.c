@@ -135,7 +135,7 @@ static void on_fault(struct tracer *tracer, pid_t tid, int signo)
 }
 
 /* The flags of the call that made @tid, if @regs are those of its first stop. Otherwise -1. */
-static long birth_flags(pid_t tid, const struct user_regs_struct *regs)
+static long birth_flags(pid_t tid, const struct regs *regs)
 {
 	struct system_call call;
 	uint64_t flags = 0;
@@ -161,7 +161,7 @@ static long birth_flags(pid_t tid, const struct user_regs_struct *regs)
 }
 
 /* The child is asked, and not its parent, whose event may come after the child's first fault. */
-static void note_birth(struct tracer *tracer, pid_t tid, const struct user_regs_struct *regs)
+static void note_birth(struct tracer *tracer, pid_t tid, const struct regs *regs)
 {
 	long flags = birth_flags(tid, regs);
 	struct task *parent, *child;
@@ -181,7 +181,7 @@ static void note_birth(struct tracer *tracer, pid_t tid, const struct user_regs_
 static void on_trap(struct tracer *tracer, pid_t tid, int stop)
 {
 	bool leaves = tid == leaving;
-	struct user_regs_struct regs;
+	struct regs regs;
 
 	if (!tracee_get_regs(tid, &regs)) {
 		note_birth(tracer, tid, &regs);
