@@ -74,11 +74,9 @@ class Program:
 
 
 def load_programs() -> dict[str, Program]:
-    """Every third program by name is kept aside, with its variants (`redis-aof` is `redis`)."""
+    """A variant, such as `redis-aof`, inherits from its program, and so is on the same side."""
     table = tomllib.loads((HERE / "programs.toml").read_text())
-    aside = sorted({name.partition("-")[0] for name in table})[2::3]
-    return {name: Program(name, aside=name.partition("-")[0] in aside,
-                          **table.get(name.partition("-")[0], {}) | entry)
+    return {name: Program(name, **table.get(name.partition("-")[0], {}) | entry)
             for name, entry in sorted(table.items())}
 
 

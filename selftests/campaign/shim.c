@@ -108,6 +108,18 @@ sighandler_t signal(int number, sighandler_t handler)
 	return number == ARM_SIGNAL ? SIG_DFL : ssignal(number, handler);
 }
 
+/* Apache blocks it in every thread. glibc's sigprocmask() does not come back here. */
+int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
+{
+	sigset_t others;
+
+	if (set) {
+		others = *set;
+		sigdelset(&others, ARM_SIGNAL);
+	}
+	return sigprocmask(how, set ? &others : NULL, old) ? errno : 0;
+}
+
 __attribute__((constructor)) static void await_plan(void)
 {
 	struct sigaction arm = { .sa_handler = on_arm, .sa_flags = SA_RESTART | SA_RESETHAND };

@@ -58,6 +58,10 @@ class Injector(unittest.TestCase):
         self.assertEqual(len(families), len(dict(families)))
         self.assertEqual(sum(aside for _, aside in families), len(families) // 3)
 
+    def test_adding_a_program_does_not_move_the_split(self):
+        for name in "beanstalkd", "gdb", "ledger", "memcached", "perl", "redis-aof", "tcl":
+            self.assertTrue(PROGRAMS[name].aside, name)
+
 
 class Lies(unittest.TestCase):
     def check(self, name, lie, verdict, why):
