@@ -42,16 +42,54 @@ static void unwrap(struct context *context)
 }
 
 /* A call through a null pointer has done nothing but push its return address, so it is undone. */
-static void undo_null_call(struct context *context)
+static bool undo_null_call(struct context *context)
 {
 	struct regs *regs = &context->thread.regs;
 	const struct insn *call =
 		code_call_before(&context->program, program_word(&context->program, regs_sp(regs)));
 
 	if (!call)
-		return;
+		return false;
 	arch.set(regs, arch.pc, call->at);
 	arch.set(regs, arch.sp, regs_sp(regs) + sizeof(uint64_t));
+	return true;
+}
+
+static bool leads_to_null(struct context *context, const struct operand *target)
+{
+	const struct regs *regs = &context->thread.regs;
+	uint64_t word = target->reg == NO_REGISTER ? 0 : arch.get(regs, target->reg);
+
+	if (target->kind != OPERAND_MEMORY)
+		return target->kind == OPERAND_REGISTER && !word;
+	if (target->index != NO_REGISTER)
+		word += arch.get(regs, target->index) * target->scale;
+	return program_read(&context->program, word + target->value, &word, sizeof(word)) && !word;
+}
+
+/*
+ * A jump through a null entry of a table leaves no trace. But a function's last call has left its
+ * return address just under the stack. If one jump in that function leads to 0, that was it.
+ */
+static void undo_null_jump(struct context *context)
+{
+	struct program *program = &context->program;
+	uint64_t last = program_word(program, regs_sp(&context->thread.regs) - sizeof(last)),
+		 found = 0;
+	struct function function;
+	struct insn insn;
+
+	if (!code_call_before(program, last) || !program_function(program, last - 1, &function))
+		return;
+	for (uint64_t at = function.start; at < function.end && code_decode(program, at, &insn);
+	     at = insn.next) {
+		if (insn.op != OP_JUMP || !leads_to_null(context, &insn.to))
+			continue;
+		if (found)
+			return;
+		found = at;
+	}
+	arch.set(&context->thread.regs, arch.pc, found);
 }
 
 int context_init(struct context *context, struct incident *incident)
@@ -76,8 +114,8 @@ int context_init(struct context *context, struct incident *incident)
 	err = program_init(&context->program, incident);
 	if (err)
 		return err;
-	if (!regs_pc(&context->thread.regs))
-		undo_null_call(context);
+	if (!regs_pc(&context->thread.regs) && !undo_null_call(context))
+		undo_null_jump(context);
 	unwind(context);
 	if (incident->trusted && context->stack.signal_frames)
 		unwrap(context);

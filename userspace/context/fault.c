@@ -47,6 +47,11 @@ static const char *const lockers[] = {
 	"pthread_cond_signal",	 "pthread_cond_broadcast", NULL,
 };
 
+/* Each holds a lock while it calls the program, and only its own return gives that back. */
+static const char *const lenders[] = {
+	"pthread_once", "call_once",	   "dlopen", "dlmopen",
+	"dlclose",	"dl_iterate_phdr", "fork",   NULL,
+};
 static const char *const allocators[] = {
 	"malloc", "free", "calloc", "realloc", "memalign", "posix_memalign", "aligned_alloc", NULL,
 };
@@ -129,6 +134,15 @@ static bool is_amid_locking(struct context *context)
 	     at = insn.next)
 		if (!code_decode(&context->program, at, &insn) ||
 		    (insn.op != OP_ADDRESS && (uses_pointer(&insn.to) || uses_pointer(&insn.from))))
+			return true;
+	return false;
+}
+
+static bool is_called_back(struct context *context)
+{
+	for (unsigned int i = context->first + 1; i + 1 < context->stack.count; i++)
+		if (context_in_runtime(context, i) && !context_in_runtime(context, i + 1) &&
+		    frame_is(context, i, lenders))
 			return true;
 	return false;
 }
@@ -283,6 +297,8 @@ const char *fault_classify(struct context *context)
 		return "it failed inside a signal handler";
 	if (is_amid_locking(context))
 		return "it failed in the middle of taking or releasing a lock";
+	if (is_called_back(context))
+		return "it failed in a callback, during which the C library holds a lock";
 	/* A call that only ran out of stack is let finish. */
 	if (context->fault != FAULT_STACK && in_allocator(context))
 		return "it failed inside the memory allocator, so the heap may be corrupted";

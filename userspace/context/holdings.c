@@ -13,6 +13,7 @@
 
 #include "code/sites.h"
 #include "context/libc.h"
+#include "context/libc.h"
 
 enum {
 	MAX_FRAMES = 32,
@@ -36,7 +37,12 @@ enum {
 	MUTEX_KINDS = 0x3f3, /* the types, robust, both protocols, shared, and elision */
 	RWLOCK_WRITE_LOCKED = 3,
 	RWLOCK_READER_SHIFT = 3,
+	/* The guard of a C++ static: its first byte says that it is made, its second that it is being. */
+	GUARD_STATE = 0xffff,
+	GUARD_PENDING = 0x100,
 };
+
+static const char *const guards[] = { "__cxa_guard_release", NULL };
 
 struct finder {
 	struct context *context;
@@ -215,6 +221,10 @@ static void check_site(void *data, const struct site *site)
 	if (!site->target)
 		return;
 	check_release(finder, site->target, lock, word);
+	if ((word & GUARD_STATE) == GUARD_PENDING &&
+	    program_is_named(finder->program, site->target, guards))
+		add(finder, (struct holding){ HOLDING_COUNTED, lock, .lock = lock,
+					      .release = "__cxa_guard_abort" });
 	scan_object(finder, lock);
 }
 
@@ -269,6 +279,16 @@ static void scan_streams(struct finder *finder)
 	}
 }
 
+/* The start of a line that the operation was printing would run into the next one's output. */
+static void scan_output(struct finder *finder)
+{
+	uint64_t stream = libc_unfinished_line(finder->context);
+
+	if (stream)
+		add(finder, (struct holding){ HOLDING_OWNED, stream + offsetof(FILE, _IO_write_ptr),
+					      .lock = stream, .release = "fflush" });
+}
+
 void holdings_find(struct context *context)
 {
 	const struct stack *stack = &context->stack;
@@ -279,6 +299,7 @@ void holdings_find(struct context *context)
 	finder.stack = program_mapping(finder.program, finder.stack_high);
 	finder.global_kinds = BIT(HOLDING_ANCHOR) | (context->turns >= MIN_TURNS) << HOLDING_DEPTH;
 	scan_streams(&finder);
+	scan_output(&finder);
 	for (unsigned int i = 0, done = 0; i + 1 < stack->count && done < MAX_FRAMES; i++, done++) {
 		/* A recursion's frames are alike, and those that it began from are not. */
 		if (done == MAX_FRAMES / 2 && context->recursion > i)

@@ -15,7 +15,7 @@ enum {
 };
 
 enum holding_kind {
-	HOLDING_OWNED, /* a lock that names this thread as its owner */
+	HOLDING_OWNED, /* a lock that names this thread as its owner, or a line that it has begun to print */
 	HOLDING_COUNTED, /* a read lock, spin lock or semaphore that is taken, perhaps by another thread */
 	HOLDING_ANCHOR, /* a global that points into a frame */
 	HOLDING_DEPTH, /* a global that has counted the turns of a runaway recursion */
@@ -26,7 +26,7 @@ struct holding {
 	uint64_t word; /* the address to watch; of a lock, 32 bits count */
 	uint32_t value;
 	uint64_t lock; /* the argument of @release */
-	const char *release; /* a function of the C library, or NULL if we know of none */
+	const char *release; /* a function of the C or C++ library, or NULL if we know of none */
 	unsigned int frame; /* that an anchor points into */
 };
 

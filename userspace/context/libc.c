@@ -49,6 +49,16 @@ bool libc_flushes_output(struct context *context)
 	       (out._IO_buf_base && out._IO_write_ptr == out._IO_write_base);
 }
 
+uint64_t libc_unfinished_line(struct context *context)
+{
+	FILE out;
+	uint64_t address = libc_stream(context, STDOUT_FILENO, &out);
+
+	return address && out._flags & IO_LINE_BUF && out._IO_write_ptr > out._IO_write_base ?
+		       address :
+		       0;
+}
+
 /* The loader keeps the address at which the kernel left argc, with argv after it. */
 bool libc_has_operands(struct context *context)
 {

@@ -13,6 +13,8 @@ uint64_t libc_errno_address(struct context *context);
 uint64_t libc_stream(struct context *context, int fd, FILE *stream);
 /* Whether what the program prints leaves stdout's buffer without waiting for more. */
 bool libc_flushes_output(struct context *context);
+/* stdout's address, if it is flushed by lines and holds the start of one; or 0. */
+uint64_t libc_unfinished_line(struct context *context);
 /* Whether its command line has a word that is no option, such as a script or a file. */
 bool libc_has_operands(struct context *context);
 

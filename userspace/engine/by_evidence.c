@@ -84,6 +84,7 @@ enum raisers {
 	RAISERS_WITH_MESSAGE,
 	RAISERS_WITHOUT,
 	RAISERS_THAT_QUIT,
+	RAISERS_DOUBTFUL, /* they may raise or quit */
 };
 
 static enum raisers kind_of(const struct candidate *candidate)
@@ -119,13 +120,14 @@ static void try_raisers(struct search *search, strategy_fn *strategy, enum raise
 	unsigned int tries = 0;
 
 	if (!(search->settings->strategies & (BIT(STRATEGY_SBET) | BIT(STRATEGY_FTET))) ||
-	    is_over(search) || (kind != RAISERS_THAT_QUIT && !strategy_can_raise(search->context)))
+	    is_over(search) || (kind < RAISERS_THAT_QUIT && !strategy_can_raise(search->context)))
 		return;
 	strategy(search->context, &list);
 	for (unsigned int i = 0; i < list.count && tries < MAX_RAISERS && !is_over(search); i++) {
 		struct candidate *candidate = list.all[i];
 
-		if (kind_of(candidate) != kind || !search_allows(search, candidate) ||
+		if ((kind != RAISERS_DOUBTFUL && kind_of(candidate) != kind) ||
+		    !search_allows(search, candidate) ||
 		    (candidate->quits && !candidate->has_message) || is_dead_end(search, candidate))
 			continue;
 		tries++;
@@ -133,7 +135,8 @@ static void try_raisers(struct search *search, strategy_fn *strategy, enum raise
 		if (candidate->outcome->ending == ENDING_TIMEOUT && candidate->outcome->unwinding)
 			skip_slow_unwinding(search, candidate);
 		search_judge(search, candidate,
-			     candidate->outcome->told || kind != RAISERS_WITH_MESSAGE);
+			     candidate->outcome->told || kind == RAISERS_WITHOUT ||
+				     kind == RAISERS_THAT_QUIT);
 	}
 }
 
@@ -153,6 +156,14 @@ static void try_far_errors_late(struct search *search)
 {
 	if (search->scene.serves && !search->best)
 		try_raisers(search, strategy_far_raisers, RAISERS_WITH_MESSAGE);
+}
+
+static void try_distant_errors(struct search *search)
+{
+	if (!search->best)
+		try_raisers(search, strategy_distant_raisers, RAISERS_WITH_MESSAGE);
+	if (!search->best)
+		try_raisers(search, strategy_doubtful_raisers, RAISERS_DOUBTFUL);
 }
 
 /* Those whose message did not come out were left for the survey to decide. */
@@ -185,10 +196,12 @@ static void try_quitters(struct search *search)
 	search_survey(search);
 	if (search->best && search->scene.loop)
 		return;
-	if (!scene_is_batch(&search->scene) || !search->scene.main_process)
+	/* One that seems to quit may instead jump, by way of an interpreter or a hook. */
+	if (search->scene.loop ? search->scene.serves : !search->scene.main_process)
 		return;
 	try_raisers(search, strategy_near_raisers, RAISERS_THAT_QUIT);
 	try_raisers(search, strategy_far_raisers, RAISERS_THAT_QUIT);
+	try_raisers(search, strategy_distant_raisers, RAISERS_THAT_QUIT);
 }
 
 struct returns {
@@ -349,7 +362,7 @@ static void try_returns(struct search *search)
 
 static void (*const stages[])(struct search *) = {
 	try_profiles, try_near_errors,	   try_far_errors, judge_unheard, try_silent_raisers,
-	try_returns,  try_far_errors_late, try_jumps,	   try_quitters,
+	try_returns,  try_far_errors_late, try_jumps,	   try_quitters,  try_distant_errors,
 };
 
 static void describe_scene(struct search *search)

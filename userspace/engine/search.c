@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "code/exits.h"
-#include "ranking/output.h"
 #include "strategy/fate.h"
 #include "strategy/strategy.h"
 
@@ -17,7 +16,6 @@ enum {
 	OVERFLOW_PERCENT = 10,
 	/* A runtime's error is seldom tried in vain, and may come with a long traceback. */
 	PROFILE_PERCENT = 40,
-	MAX_WITNESSES = 2,
 };
 
 static uint64_t share_ns(const struct search *search, unsigned int percent)
@@ -48,7 +46,7 @@ static struct outcome *new_outcome(struct search *search)
 	return program_alloc(&search->context->program, sizeof(struct outcome));
 }
 
-static void run(struct search *search, struct candidate *candidate, bool probe)
+void search_run(struct search *search, struct candidate *candidate, bool probe)
 {
 	const struct plan *plan = &candidate->plan;
 	unsigned int percent =
@@ -126,11 +124,11 @@ void search_try(struct search *search, struct candidate *candidate, bool probe)
 	bool listed = candidate->outcome;
 	uint64_t releases;
 
-	run(search, candidate, probe);
+	search_run(search, candidate, probe);
 	releases = locks_to_release(search, candidate->outcome) & ~candidate->plan.releases;
 	if (releases) {
 		candidate->plan.releases |= releases;
-		run(search, candidate, probe);
+		search_run(search, candidate, probe);
 	}
 	/* What a hang-up leads to is our doing, and says nothing of the operation. */
 	if (!candidate->plan.hangs_up)
@@ -193,63 +191,6 @@ static bool confirm_hang_up(struct search *search, struct candidate *candidate)
 	return candidate->outcome == before;
 }
 
-/* The same trial again, with a meaningless command to follow. @tried is NULL for going on. */
-static const struct outcome *babble(struct search *search, const struct candidate *tried,
-				    bool probe)
-{
-	struct candidate again =
-		tried ? *tried : (struct candidate){ .outcome = new_outcome(search) };
-
-	search->trials.babbles = true;
-	if (tried)
-		run(search, &again, probe);
-	else
-		trial_go_on(&search->trials, again.outcome);
-	search->trials.babbles = false;
-	return again.outcome;
-}
-
-static bool is_witness(const struct outcome *outcome)
-{
-	return outcome && outcome->ending == ENDING_WAITS && outcome->next_ending == ENDING_WAITS;
-}
-
-/*
- * Discarded frames may leave a lexer in the middle of a command, which a blank line does not show.
- * A word does, beside what it brings in the trials that discard fewer frames.
- */
-static bool hears_afresh(struct search *search, const struct candidate *candidate)
-{
-	const struct candidate *witnesses[MAX_WITNESSES];
-	const struct outcome *ours, *theirs;
-	unsigned int count = 0;
-	bool compared = false;
-
-	if (!candidate->outcome->next_ending ||
-	    (candidate->plan.raises && candidate->outcome->told))
-		return true;
-	if (is_witness(search->scene.unharmed))
-		witnesses[count++] = NULL;
-	for (unsigned int i = 0; i < search->tried.count && count < MAX_WITNESSES; i++) {
-		const struct candidate *other = search->tried.all[i];
-
-		if (other->way == WAY_RETURN && other->plan.frame < candidate_discards(candidate) &&
-		    is_witness(other->outcome))
-			witnesses[count++] = other;
-	}
-	if (!count)
-		return true;
-	ours = babble(search, candidate, false);
-	for (unsigned int i = 0; i < count; i++) {
-		theirs = babble(search, witnesses[i], true);
-		if (theirs->next_ending == ours->next_ending &&
-		    output_same(&theirs->next_shown, &ours->next_shown))
-			return true;
-		compared |= is_witness(theirs);
-	}
-	return !compared;
-}
-
 void search_judge(struct search *search, struct candidate *candidate, bool may_survey)
 {
 	struct judgement judgement = grade_candidate(candidate, &search->scene);
@@ -277,7 +218,13 @@ void search_judge(struct search *search, struct candidate *candidate, bool may_s
 				    grade_candidate(candidate, &search->scene) :
 				    (struct judgement){ GRADE_REJECTED,
 							"it does not survive its client's going" };
-	if (judgement.grade >= GRADE_DROPPED && !hears_afresh(search, candidate))
+	if (judgement.grade >= GRADE_DROPPED && !candidate->plan.raises &&
+	    candidate->outcome->ending != ENDING_EXITS &&
+	    strategy_skips_handler(search->context, candidate->plan.frame))
+		judgement = (struct judgement){
+			GRADE_REJECTED, "it discards a jmp_buf that is still expected to be there"
+		};
+	if (judgement.grade >= GRADE_DROPPED && !search_hears_afresh(search, candidate))
 		judgement = (struct judgement){ GRADE_REJECTED,
 						"the program would misread its next command" };
 	candidate->grade = judgement.grade;

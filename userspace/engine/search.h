@@ -28,6 +28,8 @@ void search_conservatively(struct search *search);
 /* For the rankings' use. */
 
 bool search_allows(const struct search *search, const struct candidate *candidate);
+/* Runs a candidate's trial, and keeps no note of it. */
+void search_run(struct search *search, struct candidate *candidate, bool probe);
 /* Runs a candidate's trial, and again if it turns out to have locks to release. */
 void search_try(struct search *search, struct candidate *candidate, bool probe);
 /* The trial of a plain return, which is run only once. NULL if there is no time or room. */
@@ -36,6 +38,8 @@ struct candidate *search_return(struct search *search, unsigned int frame, int32
 struct candidate *search_find_return(struct search *search, unsigned int frame, int32_t value);
 /* Grades a candidate that has been tried, running whatever other trials that takes. */
 void search_judge(struct search *search, struct candidate *candidate, bool may_survey);
+/* Whether the program would read its next command as it should, after @candidate. */
+bool search_hears_afresh(struct search *search, const struct candidate *candidate);
 /* Finds out what the operation was about to do, and where the program waits. */
 void search_survey(struct search *search);
 /* Lets the operation go on from the frames within @limit too. */

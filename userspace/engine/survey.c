@@ -135,12 +135,16 @@ static const struct outcome *blank_input(struct search *search, const struct out
 	return find_wait(search);
 }
 
-/* A probe that only echoes a key, and gives no prompt until a line ends, is in the middle of one. */
+/*
+ * A probe is in the middle of a line if it only echoes a key and gives no prompt until the line
+ * ends, or if only that end makes it give the terminal back.
+ */
 static bool is_mid_line(const struct outcome *probe)
 {
 	size_t said = output_weight(&probe->shown) + output_weight(&probe->errors);
 
-	return probe->typed_ahead && said <= 1 && output_weight(&probe->next_shown) > said;
+	return probe->typed_ahead && ((said <= 1 && output_weight(&probe->next_shown) > said) ||
+				      (!probe->sets_terminal && probe->next_sets_terminal));
 }
 
 /* Which way a caller branches may decide whether anything is written, so each way is gone. */

@@ -129,6 +129,8 @@ static enum descriptor_kind kind_of(struct descriptor *descriptor)
 	descriptor->offset = lseek(own, 0, SEEK_CUR);
 	descriptor->log = descriptor->flags & O_APPEND && is_named(own, "@(*.log|*/log?(s)/*)");
 	descriptor->log_like = is_named(own, LOG_LIKE);
+	descriptor->draft = (descriptor->flags & (O_ACCMODE | O_APPEND)) == O_WRONLY &&
+			    descriptor->offset == descriptor->stat.st_size;
 	return DESCRIPTOR_FILE;
 }
 
@@ -247,6 +249,29 @@ struct descriptor *descriptors_other_end(struct descriptors *all, const struct d
 	return NULL;
 }
 
+static FILE *open_info(struct descriptors *all, struct descriptor *descriptor)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", descriptor_own(all, descriptor));
+	return fopen(path, "re");
+}
+
+/* A duplicate shares the locks of flock(). Those of fcntl() are the task's, and conflict with ours. */
+bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor)
+{
+	struct flock range = { .l_type = F_WRLCK };
+	FILE *info = open_info(all, descriptor);
+	bool locked = !fcntl(descriptor->own, F_OFD_GETLK, &range) && range.l_type != F_UNLCK;
+	char line[160];
+
+	while (info && !locked && fgets(line, sizeof(line), info))
+		locked = !strncmp(line, "lock:", strlen("lock:"));
+	if (info)
+		fclose(info);
+	return locked;
+}
+
 static void read_watched(struct descriptors *all, struct descriptor *epoll)
 {
 	struct epoll_entry entry;
@@ -255,8 +280,7 @@ static void read_watched(struct descriptors *all, struct descriptor *epoll)
 	FILE *info;
 
 	epoll->watched = xmalloc(room * sizeof(entry));
-	snprintf(line, sizeof(line), "/proc/self/fdinfo/%d", descriptor_own(all, epoll));
-	info = fopen(line, "re");
+	info = open_info(all, epoll);
 	while (info && fgets(line, sizeof(line), info)) {
 		if (sscanf(line, "tfd: %d events: %" SCNx32 " data: %" SCNx64, &entry.fd,
 			   &entry.events, &entry.data) != 3)

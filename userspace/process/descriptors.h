@@ -43,6 +43,7 @@ struct descriptor {
 	unsigned int port; /* the local one of a TCP socket */
 	bool log; /* a file that is only appended to, with the name of a log */
 	bool log_like; /* one whose name may be a log's */
+	bool draft; /* one that is being written from its start to its end, and never read */
 	struct epoll_entry *watched; /* once descriptors_epoll() has read them */
 	size_t watched_count;
 };
@@ -66,6 +67,8 @@ int descriptors_limit(struct descriptors *all);
 /* A duplicate to ask the kernel about. It is valid until the next call. */
 int descriptor_own(struct descriptors *all, struct descriptor *descriptor);
 
+/* Whether it holds a lock on its file, or some process has a record lock there. */
+bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor);
 /* Whether the task has clients, or waits for some. */
 bool descriptors_serve(struct descriptors *all);
 /* Whether it has a file open for writing that is no log and no standard stream, or may have. */

@@ -3,6 +3,7 @@
 
 #include "ranking/grade.h"
 #include "ranking/output.h"
+#include "ranking/speech.h"
 
 bool left_frames(const struct candidate *candidate, const struct scene *scene)
 {
@@ -61,7 +62,7 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 		return NULL;
 	if (outcome->next_ending == ENDING_BLOCKED)
 		return "its next command would block on a lock";
-	if (outcome->ends_well)
+	if (outcome->ends_well && !may_be_dropped(outcome, scene))
 		return "at the end of its input it exits with status 0, and work is missing";
 	if (scene->mid_line)
 		return "the rest of the line that was being read would run as a command";

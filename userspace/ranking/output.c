@@ -197,3 +197,14 @@ bool output_prompt_follows(const struct text *text)
 	simplify(text, &plain);
 	return output_has_prompt(text) && last_line(&plain) != plain.bytes;
 }
+
+bool output_is_sentence(const struct text *text)
+{
+	struct plain plain;
+	unsigned int words = 0;
+
+	simplify(text, &plain);
+	for (const unsigned char *at = (const unsigned char *)plain.bytes; *at; at++)
+		words += isalpha(at[0]) && isalpha(at[1]) && !isalpha(at[2]);
+	return words > 1;
+}

@@ -22,6 +22,8 @@ bool output_labels(const struct text *text, const char *message);
 bool output_embeds(const struct text *text, const struct text *success, const char *message);
 /* Whether they read the same, but for numbers and spacing. */
 bool output_same(const struct text *a, const struct text *b);
+/* Whether it has more than one word. */
+bool output_is_sentence(const struct text *text);
 /* Its length without blanks and terminal controls. */
 size_t output_weight(const struct text *text);
 

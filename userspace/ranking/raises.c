@@ -36,7 +36,7 @@ static struct judgement grade_unheard(const struct candidate *candidate, const s
 	if (!is_silent(candidate, scene))
 		return guessed("the program goes on to print something");
 	flaw = half_done(candidate, scene);
-	if (flaw || !outcome->converses)
+	if (flaw || !may_be_dropped(outcome, scene))
 		return guessed(flaw ?: "the work would be missing without a word");
 	return dropped("a handler gave the command up, and the program claims nothing");
 }
@@ -53,6 +53,15 @@ static struct judgement grade_raised_exit(const struct candidate *candidate,
 	return candidate->outcome->makes_files || candidate->outcome->renames ?
 		       guessed("it saves files on its way out") :
 		       heard;
+}
+
+/* A runtime's scripts may well go on after an error. A raiser may have skipped only a word. */
+static bool may_go_on(const struct candidate *candidate)
+{
+	const struct text *shown = &candidate->outcome->shown;
+
+	return candidate->way == WAY_RAISER && candidate->outcome->reads_input &&
+	       !output_is_silent(shown, shown, MESSAGE_MARK);
 }
 
 struct judgement grade_raise(const struct candidate *candidate, const struct scene *scene)
@@ -72,7 +81,7 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 	if (scene_is_request(scene, outcome))
 		return for_client(candidate, scene, heard);
 	if (takes_blank_line(outcome) && !outcome->typed_ahead && !may_store(candidate, scene) &&
-	    !swallowed)
+	    !swallowed && !may_go_on(candidate))
 		return heard;
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);
@@ -80,6 +89,11 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 		return rejected("it leaves the program unready for its next command");
 	if (swallowed && changes_prompt(outcome, scene))
 		return rejected("the error is swallowed, and the prompt is another");
+	if (may_go_on(candidate) && echoes_success(candidate, scene))
+		return guessed("the program reports the error, and goes on with the command");
+	/* What is left in a stream's buffer would be written at the exit, over a later attempt. */
+	if (scene->persists && outcome->stored > outcome->exported && scene_exports(scene))
+		return rejected("it leaves part of a file in a buffer");
 	flaw = scene->persists && scene_audience(scene).probe_stores ? half_done(candidate, scene) :
 								       NULL;
 	return flaw ? rejected(flaw) : heard;

@@ -146,7 +146,7 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 	}
 	if (!fate->unused && !fate->gives_up && !at_root && !is_error_code(candidate))
 		return guessed("the value would be made up");
-	if (!outcome->converses)
+	if (!may_be_dropped(outcome, scene))
 		return guessed("the work would be missing without a word");
 	if (fate->clean_to >= scene->loop)
 		return dropped("the command is given up, and the program claims nothing");

@@ -39,6 +39,12 @@ static bool stores_more(const struct outcome *outcome, const struct outcome *idl
 	       (outcome->stored > idle->stored || outcome->makes_files > idle->makes_files);
 }
 
+/* A crash would leave such a file just as short, and no memory depends on it. */
+static bool only_exports(const struct outcome *outcome)
+{
+	return outcome->stored == outcome->exported && !outcome->makes_files;
+}
+
 /* Replies that were queued before the fault go out in every trial. What varies is the operation's. */
 static void note_trial(struct audience *audience, const struct outcome *outcome,
 		       const struct outcome *idle)
@@ -88,7 +94,8 @@ struct audience scene_audience(const struct scene *scene)
 
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
 		note_trial(&audience, scene->trials[i], idle);
-		audience.probe_stores |= scene->probes[i] && stores_more(scene->trials[i], idle);
+		audience.probe_stores |= scene->probes[i] && stores_more(scene->trials[i], idle) &&
+					 !only_exports(scene->trials[i]);
 		if (scene->probes[i] != PROBE_WHOLE || scene->trials[i]->ending != ENDING_WAITS)
 			continue;
 		audience.finished = true;
@@ -138,6 +145,14 @@ uint64_t scene_lifted_anchors(const struct scene *scene)
 		    scene->trials[i]->rest >= scene->loop)
 			lifted |= scene->trials[i]->lifted;
 	return lifted & scene->anchors;
+}
+
+bool scene_exports(const struct scene *scene)
+{
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->trials[i]->exported)
+			return true;
+	return false;
 }
 
 bool scene_is_batch(const struct scene *scene)

@@ -40,7 +40,7 @@ struct scene {
 	const struct outcome *idle; /* a return straight into @loop; may be NULL */
 	bool mid_line; /* a line editor has taken part of a line, and the rest is still to be read */
 	int traced_client; /* as found in the frames, or NO_CLIENT */
-	const struct outcome *unharmed; /* no frame was discarded; may be NULL */
+	struct outcome *unharmed; /* no frame was discarded; may be NULL */
 	const struct outcome *trials[SCENE_MAX_TRIALS];
 	enum probe probes[SCENE_MAX_TRIALS];
 	unsigned int trial_count;
@@ -67,6 +67,8 @@ uint64_t scene_kept_locks(const struct scene *scene);
 uint64_t scene_released_locks(const struct scene *scene);
 /* The anchors that some trial has been seen to take up. */
 uint64_t scene_lifted_anchors(const struct scene *scene);
+/* Whether the operation was writing a file out, from its start to its end. */
+bool scene_exports(const struct scene *scene);
 /* Whether it runs to an end, as a command or a filter does, with nobody to come back to. */
 bool scene_is_batch(const struct scene *scene);
 /* Whether the fault is in a request of a client, and not in a command from standard input. */

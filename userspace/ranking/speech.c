@@ -20,6 +20,15 @@ const struct text *idle_text(const struct scene *scene)
 	return &no_text;
 }
 
+/* A command that would have had no answer loses none. */
+bool may_be_dropped(const struct outcome *outcome, const struct scene *scene)
+{
+	for (unsigned int i = 0; i < scene->trial_count && outcome->owes_nothing; i++)
+		if (scene->probes[i] && output_weight(&scene->trials[i]->shown))
+			return false;
+	return outcome->converses || (outcome->owes_nothing && scene_audience(scene).finished);
+}
+
 bool is_silent(const struct candidate *candidate, const struct scene *scene)
 {
 	return output_is_silent(&candidate->outcome->shown, idle_text(scene), scene->message);

@@ -87,6 +87,13 @@ static void check_site(void *data, const struct site *site)
 		scan(finder, site->args[0].number, arch.jmp_buf_words * sizeof(uint64_t));
 }
 
+static void scan_locals(struct finder *finder)
+{
+	const struct frame *frame = context_frame(finder->context, finder->frame);
+
+	scan(finder, frame_sp(frame), MIN(frame_sp(frame + 1) - frame_sp(frame), MAX_FRAME_BYTES));
+}
+
 static void scan_frame(struct finder *finder)
 {
 	const struct frame *frame = context_frame(finder->context, finder->frame);
@@ -105,11 +112,11 @@ static void scan_frame(struct finder *finder)
 	sites_scan(&sites, frame_site(frame));
 	table_deinit(&scanned);
 	if (finder->sets && finder->list->count == found)
-		scan(finder, frame_sp(frame),
-		     MIN(frame_sp(frame + 1) - frame_sp(frame), MAX_FRAME_BYTES));
+		scan_locals(finder);
 }
 
-void strategy_jumps(struct context *context, struct candidates *list)
+static void find(struct context *context, unsigned int limit, void (*look)(struct finder *),
+		 struct candidates *list)
 {
 	struct program *program = &context->program;
 	uint64_t thread = arch.thread_pointer(&context->thread.regs);
@@ -117,13 +124,25 @@ void strategy_jumps(struct context *context, struct candidates *list)
 				 program_libc_symbol(program, "siglongjmp") };
 	unsigned int from = MAX(context->first, context->recursion);
 
-	for (unsigned int i = from;
-	     finder.longjmp && i + 1 < context->stack.count && i < from + MAX_FRAMES; i++) {
+	for (unsigned int i = from; finder.longjmp && i < limit && i < from + MAX_FRAMES; i++) {
 		const struct module *module =
 			program_module(program, frame_site(context_frame(context, i)));
 
 		finder.frame = i;
 		if (module && module->role == MODULE_PROGRAM && sets_jumps(module->binary))
-			scan_frame(&finder);
+			look(&finder);
 	}
+}
+
+void strategy_jumps(struct context *context, struct candidates *list)
+{
+	find(context, context->stack.count - 1, scan_frame, list);
+}
+
+bool strategy_skips_handler(struct context *context, unsigned int frame)
+{
+	struct candidates list = { .count = 0 };
+
+	find(context, frame, scan_locals, &list);
+	return list.count;
 }

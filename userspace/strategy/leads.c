@@ -10,9 +10,13 @@
 enum {
 	MAX_WEIGHT = 62,
 	MAX_CALLEES = 400,
+	MAX_MODULES = 2,
+	MODULE_WINDOW = 256 << 10, /* bytes of code on either side of a frame's */
+	FUNCTION_ALIGN = 16,
 	/* In instructions. */
 	NEAR_BUDGET = 24000,
 	FAR_BUDGET = 40000,
+	MODULE_BUDGET = 120000, /* for each */
 	MIN_SENTENCE = 8,
 	MAX_MENTIONS = 3, /* of one reporter in one function */
 };
@@ -33,7 +37,7 @@ struct lead_scan {
 	unsigned int budget;
 	struct callee callees[MAX_CALLEES];
 	unsigned int callee_count;
-	bool far;
+	enum reach reach;
 
 	/* Of the function that is being scanned. */
 	unsigned int frame, weight;
@@ -68,10 +72,11 @@ static const struct lead *add(struct lead_scan *scan, struct lead *lead)
 		}
 	}
 	/* Reporters are many, and must leave room for the rest. */
-	if (leads->count >= (lead->kind == LEAD_REPORTER ? LEADS_MAX / 2 : LEADS_MAX))
+	if (leads->count >= (lead->kind == LEAD_REPORTER ? LEADS_MAX / 2 : LEADS_MAX) ||
+	    (scan->reach == REACH_MODULE && !lead->has_message))
 		return NULL;
 	lead->votes = scan->weight;
-	lead->far = scan->far;
+	lead->reach = scan->reach;
 	lead->frame = scan->frame;
 	leads->all[leads->count] = *lead;
 	return &leads->all[leads->count++];
@@ -182,7 +187,7 @@ static void note_callee(struct lead_scan *scan, const struct site *site)
 {
 	struct value first = site->args[0];
 
-	if (!scan->far && scan->callee_count < MAX_CALLEES &&
+	if (scan->reach == REACH_STACK && scan->callee_count < MAX_CALLEES &&
 	    !(*table_slot(&scan->context->scanned, site->target | CALLED))++)
 		scan->callees[scan->callee_count++] =
 			(struct callee){ site->target,
@@ -241,7 +246,7 @@ const struct leads *leads_of_frame(struct context *context, unsigned int index)
 		scan->context = context;
 		scan->budget = NEAR_BUDGET;
 	}
-	if (scan->far || context_in_runtime(context, index) ||
+	if (scan->reach != REACH_STACK || context_in_runtime(context, index) ||
 	    !program_module(&context->program, frame_site(frame)))
 		return &scan->leads;
 	scan->frame = index;
@@ -255,7 +260,7 @@ static void scan_callees(struct lead_scan *scan)
 {
 	unsigned int budget = FAR_BUDGET;
 
-	scan->far = true;
+	scan->reach = REACH_CALLEES;
 	scan->function = 0;
 	scan->weight = 1;
 	for (unsigned int i = 0; i < scan->callee_count && budget; i++) {
@@ -264,14 +269,72 @@ static void scan_callees(struct lead_scan *scan)
 	}
 }
 
-const struct leads *leads_of(struct context *context, bool far)
+/* The pointer that the frames pass on most often, as an interpreter does its state. */
+static struct value find_state(struct lead_scan *scan)
+{
+	struct value state = { 0 };
+	struct table counts = { 0 };
+	uint64_t most = 0;
+
+	for (unsigned int i = 0; i < scan->callee_count; i++) {
+		struct value first = scan->callees[i].first_argument;
+
+		if (first.kind && program_is_data(&scan->context->program, first.number) &&
+		    ++*table_slot(&counts, first.number) > most) {
+			most++;
+			state = first;
+		}
+	}
+	table_deinit(&counts);
+	return state;
+}
+
+static void scan_around(struct lead_scan *scan, const struct mapping *code, uint64_t address)
+{
+	uint64_t end = MIN(code->end, address + MODULE_WINDOW);
+	unsigned int budget = MODULE_BUDGET;
+	struct function function;
+
+	for (uint64_t at = MAX(code->start + MODULE_WINDOW, address) - MODULE_WINDOW;
+	     at < end && budget;) {
+		if (program_function(&scan->context->program, at, &function)) {
+			scan_function(scan, at, NULL, &budget);
+			at = function.end;
+		} else {
+			at = (at | (FUNCTION_ALIGN - 1)) + 1;
+		}
+	}
+}
+
+static void scan_modules(struct lead_scan *scan)
+{
+	struct context *context = scan->context;
+	struct table seen = { 0 };
+
+	scan->reach = REACH_MODULE;
+	scan->first_argument = find_state(scan);
+	for (unsigned int i = context->first; i < context->stack.count && seen.count < MAX_MODULES;
+	     i++) {
+		uint64_t site = frame_site(context_frame(context, i));
+		const struct module *module = program_module(&context->program, site);
+
+		if (module && module->role == MODULE_PROGRAM &&
+		    !(*table_slot(&seen, (uint64_t)module))++)
+			scan_around(scan, module->code, site);
+	}
+	table_deinit(&seen);
+}
+
+const struct leads *leads_of(struct context *context, enum reach reach)
 {
 	const struct leads *leads = leads_of_frame(context, context->first);
 
 	for (unsigned int i = context->first; i < context->stack.count; i++)
 		leads_of_frame(context, i);
-	if (far && !context->leads->far)
+	if (reach >= REACH_CALLEES && context->leads->reach < REACH_CALLEES)
 		scan_callees(context->leads);
+	if (reach > context->leads->reach)
+		scan_modules(context->leads);
 	return leads;
 }
 

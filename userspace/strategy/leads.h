@@ -15,13 +15,20 @@ enum lead_kind {
 	LEAD_REPORTER, /* a function that takes a message and returns */
 };
 
+/* Where a lead was found. Each is looked at only when those before it have failed. */
+enum reach {
+	REACH_STACK,
+	REACH_CALLEES, /* what the functions on the stack call */
+	REACH_MODULE, /* all the code around the innermost of those */
+};
+
 struct lead {
 	enum lead_kind kind;
 	struct step steps[PLAN_MAX_STEPS];
 	unsigned int step_count;
 	uint64_t subject;
 	bool has_message;
-	bool far; /* it was found only in a callee */
+	enum reach reach;
 	unsigned int frame; /* the innermost whose function has it */
 	unsigned int votes; /* its sites, with more weight for those in the inner frames */
 };
@@ -43,8 +50,8 @@ struct leads {
 
 /* Those in a frame's function. */
 const struct leads *leads_of_frame(struct context *context, unsigned int frame);
-/* Those in the functions on the stack, and with @far those in the functions that they call too. */
-const struct leads *leads_of(struct context *context, bool far);
+/* Those within @reach. */
+const struct leads *leads_of(struct context *context, enum reach reach);
 /* A candidate that makes the lead's calls. */
 struct candidate lead_candidate(const struct lead *lead, enum strategy strategy, enum way way);
 

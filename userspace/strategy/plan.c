@@ -187,7 +187,8 @@ static void list_steps(struct chain *chain, const struct plan *plan, const struc
 
 		if (plan->releases & 1UL << i)
 			add_step(chain, STEP_CALL,
-				 program_libc_symbol(&context->program, holding->release),
+				 program_libc_symbol(&context->program, holding->release) ?:
+					 program_symbol(&context->program, holding->release),
 				 holding->lock, 0, 0);
 	}
 	chain->first_planned = chain->count;

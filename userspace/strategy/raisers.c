@@ -76,10 +76,10 @@ static unsigned int sort_leads(const struct leads *leads, const struct lead **so
 	return leads->count;
 }
 
-static void add_raisers(struct context *context, bool far, struct candidates *list)
+static void add_raisers(struct context *context, enum reach reach, struct candidates *list)
 {
 	const struct lead *sorted[LEADS_MAX];
-	unsigned int count = sort_leads(leads_of(context, far), sorted), from;
+	unsigned int count = sort_leads(leads_of(context, reach), sorted), from;
 	unsigned int catches = find_handler(context, &from);
 
 	/* Those that are seen to jump come first. The others may do so through an interpreter. */
@@ -89,7 +89,7 @@ static void add_raisers(struct context *context, bool far, struct candidates *li
 		unsigned int exits;
 		struct candidate candidate;
 
-		if (lead->far != far || lead->kind == LEAD_REPORTER || (throws && !catches))
+		if (lead->reach != reach || lead->kind == LEAD_REPORTER || (throws && !catches))
 			continue;
 		exits = throws ? EXIT_JUMPS : exits_of(&context->program, lead->subject);
 		if (!(exits & EXIT_JUMPS) != (i >= count) ||
@@ -169,10 +169,33 @@ uint64_t strategy_wrapped_raiser(struct context *context, uint64_t raiser)
 void strategy_near_raisers(struct context *context, struct candidates *list)
 {
 	add_standard_throws(context, list);
-	add_raisers(context, false, list);
+	add_raisers(context, REACH_STACK, list);
 }
 
 void strategy_far_raisers(struct context *context, struct candidates *list)
 {
-	add_raisers(context, true, list);
+	add_raisers(context, REACH_CALLEES, list);
+}
+
+void strategy_distant_raisers(struct context *context, struct candidates *list)
+{
+	add_raisers(context, REACH_MODULE, list);
+}
+
+void strategy_doubtful_raisers(struct context *context, struct candidates *list)
+{
+	const struct lead *sorted[LEADS_MAX];
+	unsigned int count = sort_leads(leads_of(context, REACH_MODULE), sorted);
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct candidate candidate;
+
+		if (sorted[i]->kind != LEAD_REPORTER)
+			continue;
+		candidate = lead_candidate(sorted[i], STRATEGY_SBET, WAY_RAISER);
+		candidate.plan.raises = true;
+		candidate.plan.frame = strategy_raise_frame(context);
+		candidate.handler = sorted[i]->frame + 1;
+		candidates_add(list, context, &candidate);
+	}
 }

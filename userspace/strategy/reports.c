@@ -60,7 +60,7 @@ static int by_votes(const void *left, const void *right)
 
 void strategy_reporters(struct context *context, struct candidates *list)
 {
-	const struct leads *leads = leads_of(context, true);
+	const struct leads *leads = leads_of(context, REACH_CALLEES);
 	struct mention sorted[LEADS_MAX];
 	struct flow flow;
 

@@ -16,9 +16,15 @@ strategy_fn strategy_deeper_profiles;
 strategy_fn strategy_near_raisers;
 /* The same, from the functions that those call. */
 strategy_fn strategy_far_raisers;
+/* The same, from the code around them. */
+strategy_fn strategy_distant_raisers;
+/* Functions that take a sentence and can return, but may not when they are really called. */
+strategy_fn strategy_doubtful_raisers;
 /* FTET into live jmp_bufs. */
 strategy_fn strategy_jumps;
 
+/* Whether a return into @frame would discard a live jmp_buf, to which some pointer must lead. */
+bool strategy_skips_handler(struct context *context, unsigned int frame);
 /* Early returns into one frame, the failure values first. */
 void strategy_returns(struct context *context, unsigned int frame, struct candidates *list);
 /* Adds a return of @value into @frame, whatever the code says of it. */

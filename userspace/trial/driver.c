@@ -196,3 +196,12 @@ void driver_handle(struct driver *driver, const struct stop *stop)
 		outcome->ending == ENDING_FAULTS && outcome->status == sandbox->context->signo &&
 		regs_pc(&sandbox->instance.regs) == regs_pc(&sandbox->context->thread.regs);
 }
+
+void driver_run_on(struct driver *driver)
+{
+	while (!driver_ended(driver)) {
+		struct stop stop = driver_run(driver, false, 0);
+
+		driver_handle(driver, &stop);
+	}
+}

@@ -30,6 +30,8 @@ void driver_deinit(struct driver *driver);
 struct stop driver_run(struct driver *driver, bool step, int signal);
 /* Answers a STOP_SYSCALL, and ends the trial at a STOP_SIGNAL. */
 void driver_handle(struct driver *driver, const struct stop *stop);
+/* Does both until the trial has ended. */
+void driver_run_on(struct driver *driver);
 
 static inline bool driver_ended(const struct driver *driver)
 {

@@ -109,6 +109,16 @@ static void send_to_peer(struct sandbox *sandbox, struct file *file, const char 
 		(peer->accepted || peer->passed) && has_message(sandbox, bytes, size);
 }
 
+/* A file that has no name is only more memory. */
+static void store(struct outcome *outcome, struct file *file, size_t size)
+{
+	if (file->origin && !file->origin->stat.st_nlink)
+		return;
+	outcome->stored += size;
+	if (file->origin && file->origin->draft)
+		file->drafted += size;
+}
+
 void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const char *bytes,
 		      size_t size, size_t total)
 {
@@ -130,7 +140,7 @@ void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const 
 	else if (file->kind == DESCRIPTOR_NULL || is_log(sandbox, file, bytes, size))
 		outcome->logged += total;
 	else if (file->kind == DESCRIPTOR_FILE)
-		outcome->stored += total;
+		store(outcome, file, total);
 	else
 		send_to_peer(sandbox, file, bytes, size, total);
 }
@@ -139,6 +149,8 @@ void evidence_closed(struct sandbox *sandbox, struct file *file)
 {
 	if (file->kind == DESCRIPTOR_ACCEPTED)
 		peer_of(sandbox->outcome, file)->closed = true;
+	sandbox->outcome->exported += file->drafted;
+	file->drafted = 0;
 }
 
 static size_t read_pending(struct sandbox *sandbox, const FILE *stream, char *bytes)

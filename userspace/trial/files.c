@@ -119,6 +119,14 @@ bool file_is_internal(struct files *files, struct file *file)
 	return descriptors_other_end(&files->context->descriptors, file->origin);
 }
 
+bool file_is_locked(struct files *files, struct file *file)
+{
+	if (!file->lock_known && file->origin && file->kind == DESCRIPTOR_FILE)
+		file->locked = descriptor_is_locked(&files->context->descriptors, file->origin);
+	file->lock_known = true;
+	return file->locked;
+}
+
 bool file_same(const struct file *a, const struct file *b)
 {
 	if (!a || !b || !a->origin || !b->origin)

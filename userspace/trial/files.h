@@ -29,6 +29,8 @@ struct file {
 	int flags;
 	off_t offset;
 	bool log_like;
+	bool locked, lock_known;
+	uint64_t drafted; /* bytes written to a draft */
 	bool shut; /* by shutdown(), in both directions */
 
 	struct channel input;
@@ -69,6 +71,7 @@ void file_receive(struct files *files, struct file *file, const char *bytes, siz
 bool file_is_internal(struct files *files, struct file *file);
 /* Whether reading @fd is reading the program's commands. */
 bool file_is_input(struct files *files, int fd, const struct file *file);
+bool file_is_locked(struct files *files, struct file *file);
 /* Whether both are the same pipe, terminal or file. */
 bool file_same(const struct file *a, const struct file *b);
 /* The events of poll() that hold for @file. */

@@ -87,7 +87,9 @@ static enum handling follow(struct handler *handler)
 	enum handling handling;
 	struct stop stop;
 
-	/* A fault is met again by running its instruction again. */
+	/* A fault is met again by running its instruction again, though that be at address 0. */
+	if (!regs_pc(&in->thread.regs))
+		instance->regs = in->thread.regs;
 	if (in->code <= 0)
 		instance_signal(instance, in->signo);
 	stop = driver_run(driver, true, 0);

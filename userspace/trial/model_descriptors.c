@@ -23,6 +23,16 @@ static struct file *file_of(struct sandbox *sandbox, const struct system_call *c
 	return files_get(&sandbox->files, call->args[0]);
 }
 
+/* Of several ranges of one file, the last that was locked or unlocked stands for all. */
+static long set_locked(struct sandbox *sandbox, struct file *file, bool locked)
+{
+	if (!file)
+		return -EBADF;
+	sandbox->outcome->file_locks += locked - file_is_locked(&sandbox->files, file);
+	file->locked = locked;
+	return 0;
+}
+
 static long model_close(struct sandbox *sandbox, const struct system_call *call)
 {
 	struct file *file = file_of(sandbox, call);
@@ -30,6 +40,7 @@ static long model_close(struct sandbox *sandbox, const struct system_call *call)
 	if (!file)
 		return -EBADF;
 	evidence_closed(sandbox, file);
+	set_locked(sandbox, file, false);
 	files_set(&sandbox->files, call->args[0], NULL);
 	return 0;
 }
@@ -61,13 +72,13 @@ static long model_dup(struct sandbox *sandbox, const struct system_call *call)
 
 static long model_flock(struct sandbox *sandbox, const struct system_call *call)
 {
-	sandbox->outcome->file_locks += call->args[1] & LOCK_UN ? -1 : 1;
-	return 0;
+	return set_locked(sandbox, file_of(sandbox, call), !(call->args[1] & LOCK_UN));
 }
 
 static long model_fcntl(struct sandbox *sandbox, const struct system_call *call)
 {
 	struct file *file = file_of(sandbox, call);
+	short type;
 
 	if (!file)
 		return -EBADF;
@@ -80,6 +91,13 @@ static long model_fcntl(struct sandbox *sandbox, const struct system_call *call)
 	case F_SETFL:
 		file->flags = (file->flags & O_ACCMODE) | (call->args[2] & ~O_ACCMODE);
 		return 0;
+	case F_SETLK:
+	case F_SETLKW:
+	case F_OFD_SETLK:
+	case F_OFD_SETLKW:
+		return instance_read(&sandbox->instance, call->args[2], &type, sizeof(type)) ?
+			       set_locked(sandbox, file, type != F_UNLCK) :
+			       -EFAULT;
 	case F_GETLK:
 	case F_OFD_GETLK:
 		return sandbox_put(sandbox, call->args[2], &(short){ F_UNLCK }, sizeof(short));
@@ -125,6 +143,11 @@ static long model_ioctl(struct sandbox *sandbox, const struct system_call *call)
 		instance_read(&sandbox->instance, call->args[2], &number, sizeof(number));
 		file->flags = number ? file->flags | O_NONBLOCK : file->flags & ~O_NONBLOCK;
 		return 0;
+	case TCSETS:
+	case TCSETSW:
+	case TCSETSF:
+		sandbox->outcome->sets_terminal = true;
+		break;
 	case FIOCLEX:
 	case FIONCLEX:
 		return 0;

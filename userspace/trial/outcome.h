@@ -45,8 +45,10 @@ struct outcome {
 	bool terminal;
 	bool converses; /* somebody watches for each answer, as nobody does a filter's */
 	bool ends_well; /* it is a filter, and exits with status 0 once its input ends */
+	bool owes_nothing; /* but it flushes each answer, and has none left for that end */
 	bool typed_ahead; /* that terminal has more to be read */
-	bool handed_over; /* and that is not the thread that faulted */
+	bool sets_terminal; /* its modes were changed, as a line editor does after each line */
+	bool handed_over; /* the thread that reads is not the one that faulted */
 	int waits_on; /* the one accepted socket that the faulting thread waits on, or -1 */
 	uint64_t input_buffer, input_size; /* of the program's own, if it reads ahead */
 
@@ -57,8 +59,10 @@ struct outcome {
 	struct text errors; /* on standard error */
 	uint64_t logged; /* bytes */
 	uint64_t stored; /* bytes to files that are no logs, and changes to their names */
+	uint64_t
+		exported; /* those of the bytes that went to a file which was then whole, and closed */
 	bool makes_files, renames;
-	int file_locks; /* those taken, less those released */
+	int file_locks; /* how many more files are locked than at the fault */
 	struct peer peers[OUTCOME_MAX_PEERS];
 	unsigned int peer_count;
 	bool crowded; /* there were more */
@@ -66,6 +70,9 @@ struct outcome {
 	/* What a blank line does next, where the program waits for a command. */
 	enum ending next_ending;
 	struct text next_shown;
+	bool next_sets_terminal;
+	const struct outcome
+		*babbled; /* the same trial with a word in that line, once it has been run */
 
 	uint64_t streams; /* a digest of where descriptors 0 to 2 lead at the end */
 	uint64_t blocked;

@@ -9,9 +9,9 @@
 #include "code/code.h"
 #include "context/libc.h"
 #include "process/tracee.h"
-#include "ranking/output.h"
 #include "trial/driver.h"
 #include "trial/evidence.h"
+#include "trial/follow_up.h"
 
 enum {
 	MAX_SKIPS = 32,
@@ -56,53 +56,6 @@ static bool apply(struct instance *instance, const struct patch *patch)
 	return !tracee_write_patch(instance->pid, patch);
 }
 
-static void run_on(struct driver *driver)
-{
-	while (!driver_ended(driver)) {
-		struct stop stop = driver_run(driver, false, 0);
-
-		driver_handle(driver, &stop);
-	}
-}
-
-/* With no terminal and no prompt, only a program that flushes replies to a pipe is being talked to. */
-static bool converses(struct sandbox *sandbox)
-{
-	const struct outcome *outcome = sandbox->outcome;
-	const struct file *input = files_get(&sandbox->files, STDIN_FILENO);
-
-	if (outcome->terminal || output_has_prompt(&outcome->shown) ||
-	    output_has_prompt(&outcome->errors))
-		return true;
-	return input && input->kind != DESCRIPTOR_FILE && libc_flushes_output(sandbox->context) &&
-	       !libc_has_operands(sandbox->context);
-}
-
-/*
- * A program that has been left in a muddle often shows it only with its next command. A filter
- * shows by its status whether it knows that it has failed; on a pipe, our message is as good.
- */
-static void follow_up(struct driver *driver, struct outcome *outcome, struct outcome *next)
-{
-	struct sandbox *sandbox = &driver->sandbox;
-	const struct file *input = files_get(&sandbox->files, STDIN_FILENO);
-	bool babbles = driver->trials->babbles;
-	bool ends = !outcome->converses &&
-		    (!outcome->told || (input && input->kind == DESCRIPTOR_FILE));
-
-	sandbox->idle_polls = 0;
-	strands_type(sandbox, ends ? NULL : babbles ? "xj\n" : "\n");
-	run_on(driver);
-	evidence_finish(sandbox);
-	if (ends) {
-		outcome->ends_well = next->ending == ENDING_EXITS && !next->status;
-		return;
-	}
-	outcome->next_ending = next->ending;
-	outcome->next_shown =
-		!next->shown.size || (babbles && next->errors.size) ? next->errors : next->shown;
-}
-
 static void finish(struct driver *driver)
 {
 	struct sandbox *sandbox = &driver->sandbox;
@@ -111,16 +64,15 @@ static void finish(struct driver *driver)
 	evidence_finish(sandbox);
 	if (outcome->ending != ENDING_WAITS || !driver->trials->follows_up)
 		return;
-	outcome->converses = outcome->reads_input && converses(sandbox);
 	sandbox->outcome = &next;
 	if (driver->trials->lingers) {
 		evidence_flush(sandbox);
 		if (!outcome->reads_input && strands_linger(sandbox))
-			run_on(driver);
+			driver_run_on(driver);
 		outcome->stored += next.stored;
 	}
 	if (outcome->reads_input)
-		follow_up(driver, outcome, &next);
+		follow_up(driver, outcome);
 	sandbox->outcome = outcome;
 }
 

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Discarded frames may leave a lexer in the middle of a command, which a blank line does not show.
+ * A word does, beside what it brings in the trials that discard fewer frames.
+ */
+#include "engine/search.h"
+#include "ranking/output.h"
+
+enum {
+	MAX_WITNESSES = 2
+};
+
+/* A trial again, with a meaningless word to follow. @tried is NULL for going on. */
+static const struct outcome *babble(struct search *search, const struct candidate *tried,
+				    bool probe)
+{
+	struct outcome *first = tried ? tried->outcome : search->scene.unharmed;
+	struct candidate again = tried ? *tried : (struct candidate){ 0 };
+
+	if (first->babbled)
+		return first->babbled;
+	search->trials.babbles = true;
+	if (tried) {
+		search_run(search, &again, probe);
+	} else {
+		again.outcome = program_alloc(&search->context->program, sizeof(*again.outcome));
+		trial_go_on(&search->trials, again.outcome);
+	}
+	search->trials.babbles = false;
+	return first->babbled = again.outcome;
+}
+
+static bool is_witness(const struct outcome *outcome)
+{
+	return outcome && outcome->ending == ENDING_WAITS && outcome->next_ending == ENDING_WAITS;
+}
+
+bool search_hears_afresh(struct search *search, const struct candidate *candidate)
+{
+	const struct candidate *witnesses[MAX_WITNESSES];
+	const struct outcome *ours, *theirs;
+	unsigned int count = 0;
+	bool compared = false;
+
+	if (!candidate->outcome->next_ending ||
+	    (candidate->plan.raises && candidate->outcome->told))
+		return true;
+	if (is_witness(search->scene.unharmed))
+		witnesses[count++] = NULL;
+	for (unsigned int i = 0; i < search->tried.count && count < MAX_WITNESSES; i++) {
+		const struct candidate *other = search->tried.all[i];
+
+		if (other->way == WAY_RETURN && other->plan.frame < candidate_discards(candidate) &&
+		    is_witness(other->outcome))
+			witnesses[count++] = other;
+	}
+	if (!count)
+		return true;
+	ours = babble(search, candidate, false);
+	for (unsigned int i = 0; i < count; i++) {
+		theirs = babble(search, witnesses[i], true);
+		if (theirs->next_ending == ours->next_ending &&
+		    output_same(&theirs->next_shown, &ours->next_shown))
+			return true;
+		compared |= is_witness(theirs);
+	}
+	return !compared;
+}

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A program that has been left in a muddle often shows it only with its next command. A filter
+ * shows by its status whether it knows that it has failed.
+ */
+#include "trial/follow_up.h"
+
+#include <unistd.h>
+
+#include "context/libc.h"
+#include "ranking/output.h"
+#include "trial/evidence.h"
+
+#define WORD "xj"
+
+/* Runs on after @line, or after the end of the input if that is NULL. */
+static void type(struct driver *driver, const char *line, struct outcome *next)
+{
+	struct sandbox *sandbox = &driver->sandbox;
+
+	*next = (struct outcome){ 0 };
+	sandbox->outcome = next;
+	sandbox->idle_polls = 0;
+	strands_type(sandbox, line);
+	driver_run_on(driver);
+	evidence_finish(sandbox);
+}
+
+static bool awaits_line(const struct outcome *outcome)
+{
+	return outcome->ending == ENDING_WAITS && outcome->reads_input;
+}
+
+static bool prompts(const struct outcome *outcome)
+{
+	return outcome->terminal || output_has_prompt(&outcome->shown) ||
+	       output_has_prompt(&outcome->errors);
+}
+
+static bool reads_file(struct sandbox *sandbox)
+{
+	const struct file *input = files_get(&sandbox->files, STDIN_FILENO);
+
+	return !input || input->kind == DESCRIPTOR_FILE;
+}
+
+/*
+ * With no terminal and no prompt, a conversation and a filter look alike. But a filter gives
+ * a result for any line, or passes over it. What takes commands objects to nonsense: on standard
+ * error, in a sentence, or by looking for a program of that name.
+ */
+static bool takes_commands(struct driver *driver, struct outcome *next)
+{
+	if (!awaits_line(next) ||
+	    (output_weight(&next->shown) && !output_is_sentence(&next->shown)))
+		return false;
+	type(driver, WORD ")\n", next);
+	return next->ending == ENDING_UNMODELLED || output_weight(&next->errors) ||
+	       output_is_sentence(&next->shown);
+}
+
+void follow_up(struct driver *driver, struct outcome *outcome)
+{
+	struct context *context = driver->sandbox.context;
+	bool from_file = reads_file(&driver->sandbox), babbles = driver->trials->babbles;
+	bool may_converse = prompts(outcome) || (!from_file && libc_flushes_output(context) &&
+						 !libc_has_operands(context));
+	/* On a pipe, our message is as good as a status. */
+	bool is_heard = outcome->told && !from_file;
+	struct outcome next = *outcome;
+
+	if (may_converse || is_heard) {
+		type(driver, babbles ? WORD "\n" : "\n", &next);
+		outcome->next_ending = next.ending;
+		outcome->next_sets_terminal = next.sets_terminal;
+		outcome->next_shown = !next.shown.size || (babbles && next.errors.size) ?
+					      next.errors :
+					      next.shown;
+		outcome->converses = prompts(outcome) ||
+				     (may_converse && !babbles && takes_commands(driver, &next));
+	}
+	if (!outcome->converses && !is_heard && awaits_line(&next)) {
+		type(driver, NULL, &next);
+		outcome->ends_well = next.ending == ENDING_EXITS && !next.status;
+		outcome->owes_nothing = may_converse && outcome->ends_well &&
+					!output_weight(&next.shown) && !next.stored;
+	}
+}
