@@ -11,7 +11,7 @@
 #   BUILD_PACKAGES  Debian packages that `make` needs
 #   TEST_PACKAGES   and those that `make test` needs besides
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 SBINDIR ?= $(PREFIX)/sbin
@@ -23,24 +23,27 @@ B := build
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers
-override CPPFLAGS += -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -DDATADIR='"$(DATADIR)"' \
-	-Iuserspace -Iinclude -I$(B)
+override CPPFLAGS += -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iuserspace -Iinclude -I$(B)
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^)
 SUBMAKE = $(MAKE) --no-print-directory -j$(shell nproc)
 objects = $(patsubst %.c,$(B)/%.o,$(1))
+# Whoever has built something, stages an install or is not on Debian 12 sees to the packages alone.
+set_up_once = [ -e $(CORE) ] || [ -n "$(DESTDIR)" ] || \
+	! grep -qsx VERSION_CODENAME=bookworm /etc/os-release || scripts/need $(1)
 
 LINT :=
-BUILD_PACKAGES := gcc libc6-dev pkg-config
+BUILD_PACKAGES := gcc libc6-dev pkg-config scdoc
 TEST_PACKAGES := clang-format clang-tidy shellcheck flake8 python3 git
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all install setup test check lint format clean help
+.PHONY: all install install-parts setup test check lint format clean help
 
 include scripts/cross.mk userspace/build.mk
-include $(wildcard kmod/build.mk bpf/build.mk userspace/*/build.mk selftests/*/build.mk)
+TOOLS_PACKAGES := $(BUILD_PACKAGES)
+include kmod/build.mk bpf/build.mk $(wildcard userspace/*/build.mk selftests/*/build.mk) debian/build.mk
 
 all: $(ALL) ## Build everything
 
@@ -48,7 +51,17 @@ $(B)/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-install: $(INSTALL) ## Install under PREFIX, within DESTDIR
+vpath %.scd $(wildcard userspace/*/)
+$(B)/%: %.scd
+	@mkdir -p $(@D)
+	scdoc <$< >$@
+
+# What INSTALL holds depends on the packages that are there, so a second make reads it.
+install: ## Install under PREFIX, within DESTDIR
+	@$(call set_up_once,$(BUILD_PACKAGES))
+	@$(SUBMAKE) install-parts
+
+install-parts: $(INSTALL)
 
 setup: ## Install the Debian packages that the build needs
 	@scripts/need $(BUILD_PACKAGES)

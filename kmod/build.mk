@@ -47,14 +47,10 @@ $(B)/kmod/%/reprieve.ko: $(B)/kmod/%/release $(KMOD_SOURCES)
 	+@$(call kbuild,$(@D),KCFLAGS='-Werror -g0' modules)
 	@touch $@
 
-.PHONY: FORCE kmod tools install-tools install-kmod lint-kmod
+.PHONY: FORCE kmod install-kmod lint-kmod
 FORCE:
 
 kmod: $(MODULES) ## Build the kernel module alone; KERNEL=RELEASE picks another kernel
-
-tools: $(B)/reprieve ## Build only the command, for `reprieve run`: no kernel headers or QEMU
-
-install-tools: install-cli install-profiles ## Install only that
 
 install-kmod: $(MODULES)
 	for module in $^; do \

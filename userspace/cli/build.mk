@@ -4,17 +4,18 @@ LIBEXECDIR ?= $(PREFIX)/libexec
 override CPPFLAGS += -DLIBEXECDIR='"$(LIBEXECDIR)"'
 
 ALL += $(B)/reprieve $(B)/reprieve.1
-BUILD_PACKAGES += scdoc
 INSTALL += install-cli
 
 $(B)/reprieve: $(call objects,$(wildcard userspace/cli/*.c)) $(CORE)
 	$(LINK) $(CORE_LIBS)
 
-$(B)/reprieve.1: userspace/cli/reprieve.1.scd
-	@mkdir -p $(@D)
-	scdoc <$< >$@
+.PHONY: tools install-tools install-cli
+tools: $(B)/reprieve ## Build only the command, for `reprieve run`: no kernel headers or QEMU
 
-.PHONY: install-cli
+install-tools: ## Install only that
+	@$(call set_up_once,$(TOOLS_PACKAGES))
+	@$(SUBMAKE) install-cli install-profiles
+
 install-cli: $(B)/reprieve $(B)/reprieve.1
 	install -D $< $(DESTDIR)$(BINDIR)/reprieve
 	install -Dm644 -t $(DESTDIR)$(MANDIR)/man1 $(B)/reprieve.1

@@ -9,10 +9,6 @@ INSTALL += install-daemon
 $(B)/reprieved: $(call objects,$(wildcard userspace/daemon/*.c)) $(CORE)
 	$(LINK) $(CORE_LIBS) $(MODULE_LIBS)
 
-$(DAEMON_MANUALS): $(B)/%: userspace/daemon/%.scd
-	@mkdir -p $(@D)
-	scdoc <$< >$@
-
 # The settings are under /etc whatever the PREFIX, and an operator's own are never replaced.
 .PHONY: install-daemon
 install-daemon: $(B)/reprieved $(DAEMON_MANUALS)

@@ -20,7 +20,7 @@ LIB_CFLAGS_x86_64 := -fcf-protection=branch
 
 ALL += $(LIB_SHARED) $(LIB_STATIC) $(LIB_MANUAL)
 INSTALL += install-lib
-BUILD_PACKAGES += binutils scdoc
+BUILD_PACKAGES += binutils
 
 $(LIB_OBJECTS): override CFLAGS += $(LIB_CFLAGS) $(LIB_CFLAGS_$(ARCH))
 
@@ -40,10 +40,6 @@ $(B)/libreprieve.o: $(LIB_OBJECTS) userspace/lib/libreprieve.map
 $(LIB_STATIC): $(B)/libreprieve.o
 	rm -f $@
 	$(AR) qcs $@ $<
-
-$(LIB_MANUAL): userspace/lib/reprieve.3.scd
-	@mkdir -p $(@D)
-	scdoc <$< >$@
 
 .PHONY: install-lib
 install-lib: $(LIB_SHARED) $(LIB_STATIC) $(LIB_MANUAL)

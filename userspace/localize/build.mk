@@ -2,7 +2,7 @@
 # The localizer is built only where its libraries and Valgrind are; nothing else needs them.
 # It finds the tracer and the profiles in the folder localize/ beside itself, here and installed.
 
-LOCALIZE_PACKAGES := valgrind libglib2.0-dev duktape-dev node-acorn scdoc
+LOCALIZE_PACKAGES := valgrind libglib2.0-dev duktape-dev node-acorn
 LOCALIZE_MODULES := glib-2.0 duktape
 ACORN ?= /usr/share/nodejs/acorn/dist/acorn.js
 
@@ -54,10 +54,6 @@ $(B)/localize/tracer: $(TRACER_OBJECTS)
 
 $(LOCALIZE_DATA): $(B)/localize/%: userspace/localize/profiles/%
 	install -D -m 644 $< $@
-
-$(B)/reprieve-localize.1: userspace/localize/reprieve-localize.1.scd
-	@mkdir -p $(@D)
-	scdoc <$< >$@
 
 .PHONY: localize install-localize
 localize: $(LOCALIZE) ## Build only the localizer
