@@ -7,7 +7,7 @@ TIDIED = $(patsubst %,$(B)/tidy/%.ok,$(filter-out $(TIDY_SKIP),$(filter %.c,$(TR
 
 lint: $(TIDIED) $(LINT) ## Run the linters
 	clang-format --dry-run -Werror $(C_FILES)
-	shellcheck -x $(sort $(call scripts_of,\b(ba)?sh\b) $(filter %.sh,$(TRACKED)))
+	shellcheck -x $(sort $(call scripts_of,\b(ba)?sh\b) $(filter %.sh %.bash,$(TRACKED)))
 	flake8 $(sort $(call scripts_of,python3) $(filter %.py,$(TRACKED)))
 
 $(B)/tidy/%.ok: % .clang-tidy | $(GENERATED)

@@ -1,5 +1,5 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
 # Commands and options come from --help, so that this cannot fall behind.
 
 # Adds the lines of standard input that fit. Not compgen -W, which would expand them.
