@@ -59,7 +59,9 @@ static bool may_dump(const struct excerpt *excerpt, uint64_t page)
 
 static void add(struct excerpt *excerpt, uint64_t address, uint64_t size)
 {
-	for (uint64_t page = page_of(address); page < address + size; page += ARCH_PAGE) {
+	/* By offsets: a register may hold a small negative number, and the address then wraps. */
+	for (uint64_t done = 0; done < address % ARCH_PAGE + size; done += ARCH_PAGE) {
+		uint64_t page = page_of(address) + done;
 		unsigned int i = 0;
 
 		while (i < excerpt->count && excerpt->pages[i] != page)
