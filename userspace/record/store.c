@@ -243,18 +243,18 @@ static int add_record(int folder, const char *name, json_object *record)
 	return err;
 }
 
-static int add_core(int folder, const char *name, uid_t owner, int core)
+static void add_core(int folder, const char *name, uid_t owner, int core)
 {
 	struct stat status;
 	off_t offset = 0;
 	int draft, err = 0;
 
 	if (!faccessat(folder, name, F_OK, 0))
-		return 0;
+		return;
 	prune(folder, CORE_SUFFIX, STORE_MAX_CORES - 1, NULL);
 	draft = file_begin(folder, 0400);
 	if (draft < 0)
-		return draft;
+		return;
 	if (fstat(core, &status) || (!geteuid() && fchown(draft, owner, -1)))
 		err = -errno;
 	while (!err && offset < status.st_size) {
@@ -263,7 +263,7 @@ static int add_core(int folder, const char *name, uid_t owner, int core)
 		if (sent <= 0)
 			err = sent ? -errno : -EIO;
 	}
-	return file_commit(folder, draft, name, err);
+	file_commit(folder, draft, name, err);
 }
 
 /* On a file of its own: anybody who can list the folder could lock that, and keep us out. */
@@ -292,8 +292,7 @@ int store_add(const char *path, mode_t mode, json_object *record, int core)
 	if (held >= 0) {
 		err = add_record(folder, file_name(name, id, owner, RECORD_SUFFIX), record);
 		if (!err && core >= 0)
-			err = add_core(folder, file_name(name, id, owner, CORE_SUFFIX), owner,
-				       core);
+			add_core(folder, file_name(name, id, owner, CORE_SUFFIX), owner, core);
 		close(held);
 	}
 	close(folder);

@@ -33,7 +33,8 @@ char *store_user_path(char path[PATH_MAX]);
 
 /*
  * Stores @record, from record_make(), with @core (a descriptor, or -1) unless it has one already.
- * A new folder gets @mode. To make room, whoever has the most loses the oldest.
+ * A new folder gets @mode. To make room, whoever has the most loses the oldest. A core that
+ * cannot be stored is left out, and that is no failure.
  */
 int store_add(const char *path, mode_t mode, json_object *record, int core);
 
