@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <libiberty/demangle.h>
 #include <libiberty/libiberty.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,15 +18,40 @@ enum {
 
 #define SET(field, ...) snprintf(field, sizeof(field), __VA_ARGS__)
 
+struct demangling {
+	char *name;
+	size_t size, used;
+	jmp_buf full;
+};
+
+static void take_part(const char *part, size_t size, void *data)
+{
+	struct demangling *to = data;
+
+	to->used += snprintf(to->name + to->used, to->size - to->used, "%.*s", (int)size, part);
+	if (to->used >= to->size)
+		longjmp(to->full, 1);
+}
+
+/* A short symbol can stand for terabytes of text, so the demangler is left once @name is full. */
+static void demangle(const char *symbol, char *name, size_t size)
+{
+	struct demangling to = { name, size };
+
+	if (setjmp(to.full) || rust_demangle_callback(symbol, 0, take_part, &to))
+		return;
+	to.used = 0;
+	if (!cplus_demangle_v3_callback(symbol, 0, take_part, &to))
+		snprintf(name, size, "%s", symbol);
+}
+
 static bool name_at(const struct module *module, uint64_t address, char *name, size_t size,
 		    uint64_t *offset)
 {
 	const char *symbol =
 		module ? symbol_at(module->binary, address - module->bias, offset) : NULL;
-	char *plain = symbol ? cplus_demangle(symbol, DMGL_AUTO) : NULL;
 
-	snprintf(name, size, "%s", plain ?: symbol ?: "");
-	free(plain);
+	demangle(symbol ?: "", name, size);
 	return symbol;
 }
 
