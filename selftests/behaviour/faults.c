@@ -54,6 +54,16 @@ COMMAND(null)
 	return 0;
 }
 
+COMMAND(call)
+{
+	static long (*volatile unset)(void);
+
+	if (argument < 0)
+		return -1;
+	*answer = unset(); /* NOLINT(clang-analyzer-core.CallAndMessage) */
+	return 0;
+}
+
 COMMAND(divide)
 {
 	if (argument < 0)
@@ -241,8 +251,9 @@ COMMAND(mappings)
 }
 
 const struct command commands[] = {
-	ENTRY(add),	 ENTRY(total),	 ENTRY(null),	 ENTRY(divide),	  ENTRY(bus),
-	ENTRY(stack),	 ENTRY(assert),	 ENTRY(illegal), ENTRY(wild),	  ENTRY(abort),
-	ENTRY(free),	 ENTRY(smash),	 ENTRY(jump),	 ENTRY(vfork),	  ENTRY(fork),
-	ENTRY(reporter), ENTRY(barrier), ENTRY(threads), ENTRY(mappings), { NULL },
+	ENTRY(add),   ENTRY(total),    ENTRY(null),    ENTRY(call),    ENTRY(divide),
+	ENTRY(bus),   ENTRY(stack),    ENTRY(assert),  ENTRY(illegal), ENTRY(wild),
+	ENTRY(abort), ENTRY(free),     ENTRY(smash),   ENTRY(jump),    ENTRY(vfork),
+	ENTRY(fork),  ENTRY(reporter), ENTRY(barrier), ENTRY(threads), ENTRY(mappings),
+	{ NULL },
 };

@@ -5,6 +5,7 @@ import ctypes
 import fcntl
 import os
 import pty
+import resource
 import select
 import signal
 import socket
@@ -12,7 +13,7 @@ import termios
 
 import tap
 from backend import Protected
-from session import PATIENCE, REPRIEVE, python, victim
+from session import PATIENCE, REPRIEVE, python, victim, wait_for
 
 
 class Victim(Protected):
@@ -87,7 +88,14 @@ class Recoveries(Victim):
     def test_before_a_handler_that_only_reports(self):
         session = self.working("raises", "reporter")
         self.survives(session, "null")
+        self.survives(session, "call")
         self.assertNotIn("crash report", session.errors)
+
+    def test_before_a_handler_that_only_removes_itself_and_no_trial_dumps_core(self):
+        session = self.working("raises", "barrier 0")
+        resource.prlimit(session.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
+        self.survives(session, "null")
+        self.assertEqual(list(self.folder.glob("core*")), [])
 
     def test_in_a_child(self):
         session = self.working("raises", "fork")
@@ -176,6 +184,14 @@ class FaultsOnPurpose(Victim):
         self.assertEqual(session.tell("fork"), "0")
         self.assertEqual(session.tell("barrier 200"), "400")
         self.assertEqual((session.errors, self.records(session.pid)), ("", []))
+
+    def test_past_the_budget_they_are_still_no_crashes(self):
+        session = self.working("raises", **{"process-budget": 1})
+        self.survives(session, "null")
+        self.assertEqual(session.tell("barrier 3"), "3")
+        self.dies(session, "divide", signal.SIGFPE)
+        wait_for(lambda: len(self.records(session.pid)) > 1, "the second record")
+        self.assertEqual([r["fault"] for r in self.records(session.pid)], ["null", "divide"])
 
     def test_a_real_crash_is_still_recovered(self):
         self.survives(self.working("raises", "barrier 3"), "null")

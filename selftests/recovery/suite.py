@@ -4,10 +4,9 @@
 import json
 import signal
 import socket
-import unittest
 
 import tap
-from behaviour.backend import BACKEND, Protected
+from behaviour.backend import Protected
 from session import PATIENCE, REPRIEVE, TOP
 
 SUBJECTS = TOP / "build/selftests/recovery"
@@ -83,7 +82,6 @@ class Strategies(Sessions):
         self.begin("raises", program="session-static")
         self.survives("0", complaint=f"error: {NULL}")
 
-    @unittest.skipIf(BACKEND == "module", "QEMU does not set the resume flag on a fault")
     def test_a_trusted_handler_that_gives_up(self):
         self.begin("repairs")
         self.survives("0", complaint=f"error: {NULL}")

@@ -86,8 +86,7 @@ struct arch {
 	/* @fpregs is the address of floating-point state, or 0 for the default. */
 	void (*sigframe_build)(void *frame, const struct regs *regs, uint64_t blocked,
 			       uint64_t fpregs);
-	void (*sigframe_parse)(const void *frame, struct regs *regs, uint64_t *blocked,
-			       siginfo_t *fault);
+	void (*sigframe_parse)(const void *frame, struct regs *regs, uint64_t *blocked);
 	size_t (*sigframe_offset)(int number); /* of a register */
 	/*
 	 * Reduces NT_PRFPREG state to what calls preserve, the control words, in the form that

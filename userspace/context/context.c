@@ -12,35 +12,6 @@ enum {
 	MAX_SIGFRAME = 8192,
 };
 
-static void unwind(struct context *context)
-{
-	stack_unwind(&context->stack, &context->program, &context->thread.regs);
-	context->first = 0;
-	while (context->first + 1 < context->stack.count &&
-	       context_in_runtime(context, context->first))
-		context->first++;
-}
-
-/* A handler that was trusted to repair faults has given up on one, which lies under its frame. */
-static void unwrap(struct context *context)
-{
-	unsigned char frame[MAX_SIGFRAME];
-	struct thread thread = context->thread;
-	siginfo_t fault;
-
-	if (!program_read(&context->program, context->stack.signal_frame, frame,
-			  arch.sigframe_size))
-		return;
-	arch.sigframe_parse(frame, &thread.regs, &thread.blocked, &fault);
-	if (!fault.si_signo)
-		return;
-	context->signo = fault.si_signo;
-	context->code = fault.si_code;
-	context->address = (uint64_t)fault.si_addr;
-	context->thread = thread;
-	unwind(context);
-}
-
 /* A call through a null pointer has done nothing but push its return address, so it is undone. */
 static bool undo_null_call(struct context *context)
 {
@@ -92,6 +63,39 @@ static void undo_null_jump(struct context *context)
 	arch.set(&context->thread.regs, arch.pc, found);
 }
 
+static void unwind(struct context *context)
+{
+	if (!regs_pc(&context->thread.regs) && !undo_null_call(context))
+		undo_null_jump(context);
+	stack_unwind(&context->stack, &context->program, &context->thread.regs);
+	context->first = 0;
+	while (context->first + 1 < context->stack.count &&
+	       context_in_runtime(context, context->first))
+		context->first++;
+}
+
+bool context_interrupted(struct context *context, struct thread *thread)
+{
+	unsigned char frame[MAX_SIGFRAME];
+
+	if (!context->stack.signal_frames ||
+	    !program_read(&context->program, context->stack.signal_frame, frame,
+			  arch.sigframe_size))
+		return false;
+	*thread = context->thread;
+	arch.sigframe_parse(frame, &thread->regs, &thread->blocked);
+	return true;
+}
+
+void context_move(struct context *context, const struct thread *thread, const siginfo_t *fault)
+{
+	context->signo = fault->si_signo;
+	context->code = fault->si_code;
+	context->address = (uint64_t)fault->si_addr;
+	context->thread = *thread;
+	unwind(context);
+}
+
 int context_init(struct context *context, struct incident *incident)
 {
 	int err;
@@ -112,14 +116,9 @@ int context_init(struct context *context, struct incident *incident)
 	context->sibling_count = -1;
 	descriptors_init(&context->descriptors, incident);
 	err = program_init(&context->program, incident);
-	if (err)
-		return err;
-	if (!regs_pc(&context->thread.regs) && !undo_null_call(context))
-		undo_null_jump(context);
-	unwind(context);
-	if (incident->trusted && context->stack.signal_frames)
-		unwrap(context);
-	return 0;
+	if (!err)
+		unwind(context);
+	return err;
 }
 
 void context_deinit(struct context *context)

@@ -38,6 +38,12 @@ struct context {
 int context_init(struct context *context, struct incident *incident);
 void context_deinit(struct context *context);
 
+/* Sets @thread to what the innermost signal handler on the stack interrupted, if there is one. */
+bool context_interrupted(struct context *context, struct thread *thread);
+
+/* Makes @fault, which @thread meets, the subject. Nothing may have been made of the last one. */
+void context_move(struct context *context, const struct thread *thread, const siginfo_t *fault);
+
 int context_siblings(struct context *context);
 /* Equal for repeats of one crash, wherever the files are loaded. */
 uint64_t context_site(struct context *context);

@@ -19,7 +19,7 @@ struct order {
 	struct engine_settings settings;
 	unsigned int bound_faults; /* BIT(enum fault): those that have a handler */
 	bool trusted, main_process, wants_core, has_counters;
-	char veto[PROTOCOL_MAX_REASON]; /* or empty */
+	char veto[PROTOCOL_MAX_REASON]; /* the budget's, or empty */
 	struct subject subject;
 };
 

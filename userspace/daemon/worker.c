@@ -94,8 +94,7 @@ static void decide(struct shift *shift, int fd)
 	}
 	in->trusted = order->trusted;
 	in->main_process = order->main_process;
-	if (!in->veto && *order->veto)
-		in->veto = order->veto;
+	in->over_budget = *order->veto ? order->veto : NULL;
 	engine_run(in, &order->settings, &hooks, report);
 	/* The reason that a candidate has may point into the incident. */
 	note_pack(&shift->note);

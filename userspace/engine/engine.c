@@ -86,23 +86,41 @@ static enum verdict choose(struct job *job)
 	return because(job, VERDICT_RESUME, best->reason);
 }
 
+/*
+ * A handler that was trusted to repair faults may have given up on one, which lies under its frame.
+ * The frame need not tell which signal it is for, so the fault is made to happen again.
+ */
+static const char *classify(struct job *job)
+{
+	struct context *context = &job->context;
+	struct thread thread;
+	siginfo_t fault;
+
+	if (context->incident->trusted && !context->incident->veto &&
+	    context_interrupted(context, &thread) &&
+	    trial_faults(&job->search.trials, &thread, &fault))
+		context_move(context, &thread, &fault);
+	return fault_classify(context);
+}
+
 static enum verdict decide(struct job *job)
 {
 	struct context *context = &job->context;
 	struct incident *in = context->incident;
-	const char *refusal = fault_classify(context);
+	const char *refusal = classify(job);
 	enum answer answer;
 
 	job->report->fault = context->fault;
 	job->report->site = context_site(context);
 	if (in->veto)
 		return because(job, VERDICT_DECLINE, in->veto);
-	if (in->handled && trial_handler(&job->search.trials) == HANDLING_REPAIRS) {
+	if (in->handled && context->signo == in->signo &&
+	    trial_handler(&job->search.trials) == HANDLING_REPAIRS) {
 		if (trials_are_late(&job->search.trials))
 			return because(job, VERDICT_DECLINE, explain_failure(&job->search));
 		return because(job, VERDICT_DELIVER, "the program's own handler repairs it");
 	}
-	refusal = refusal ?: strategy_refusal(context);
+	refusal = in->over_budget ?: refusal ?: strategy_refusal(context);
 	if (refusal)
 		return because(job, VERDICT_DECLINE, refusal);
 	answer = ask_operator(job);

@@ -37,6 +37,11 @@ struct thread {
 	bool in_syscall; /* blocked in a call that has not finished, and can be made again */
 };
 
+/* The kernel's struct sigaction. */
+struct signal_action {
+	uint64_t handler, flags, restorer, mask;
+};
+
 struct incident;
 
 struct incident_ops {
@@ -99,6 +104,8 @@ struct incident {
 	bool shares_memory; /* an instance's MAPPING_SHARED areas are still the real ones */
 	/* Why this task must not be recovered, if the backend or the policy knows a reason. */
 	const char *veto;
+	/* The same for a budget, which does not count the faults that its own handler repairs. */
+	const char *over_budget;
 };
 
 #endif

@@ -138,7 +138,7 @@ static bool admit(struct steward *steward, struct incident *in, pid_t pid)
 	if (budget_claim(&steward->budget, &steward->subject, settings, clock_ms(),
 			 steward->over_budget))
 		return true;
-	in->veto = steward->over_budget;
+	in->over_budget = steward->over_budget;
 	steward->occasion.over_budget = true;
 	return false;
 }

@@ -5,6 +5,7 @@
 
 #include "code/exits.h"
 #include "code/sites.h"
+#include "process/tracee.h"
 #include "trial/driver.h"
 #include "trial/evidence.h"
 
@@ -18,6 +19,7 @@ struct handler {
 	struct driver driver;
 	uint64_t slot, return_address; /* of the handler's own frame */
 	bool jumps; /* it may leave by longjmp(), however much it says first */
+	bool removed; /* it returned, and would not run again */
 };
 
 static size_t reported(const struct outcome *outcome)
@@ -29,15 +31,15 @@ static size_t reported(const struct outcome *outcome)
 static bool enter(struct handler *handler, struct stop stop)
 {
 	struct instance *instance = &handler->driver.sandbox.instance;
-	const struct incident *in = instance->context->incident;
+	const struct context *context = instance->context;
 
-	if (stop.kind != STOP_SIGNAL || stop.info.si_signo != in->signo)
+	if (stop.kind != STOP_SIGNAL || stop.info.si_signo != context->signo)
 		return false;
-	if (in->code <= 0) {
-		stop.info.si_pid = in->pid;
+	if (context->code <= 0) {
+		stop.info.si_pid = context->incident->pid;
 		ptrace(PTRACE_SETSIGINFO, instance->pid, 0, &stop.info);
 	}
-	stop = driver_run(&handler->driver, true, in->signo);
+	stop = driver_run(&handler->driver, true, context->signo);
 	handler->slot = regs_sp(&instance->regs);
 	handler->jumps = sites_call(&instance->context->program, regs_pc(&instance->regs), jumpers);
 	return stop.kind == STOP_SIGNAL && stop.info.si_signo == SIGTRAP &&
@@ -56,6 +58,14 @@ static bool has_left(struct handler *handler)
 	       regs_sp(&sandbox->instance.regs) > handler->slot + sizeof(word);
 }
 
+static bool is_removed(struct instance *instance)
+{
+	struct signal_action action;
+
+	return instance_action(instance, instance->context->signo, NULL, &action) &&
+	       action.handler <= (uintptr_t)SIG_IGN;
+}
+
 /* Runs the handler. Returns false if it returned, and otherwise sets *@handling. */
 static bool ends_within(struct handler *handler, enum handling *handling)
 {
@@ -69,6 +79,7 @@ static bool ends_within(struct handler *handler, enum handling *handling)
 
 		if (!returns && has_left(handler))
 			return true;
+		handler->removed = returns && is_removed(&driver->sandbox.instance);
 		driver_handle(driver, &stop);
 		if (returns)
 			return false;
@@ -83,29 +94,35 @@ static enum handling follow(struct handler *handler)
 {
 	struct driver *driver = &handler->driver;
 	struct instance *instance = &driver->sandbox.instance;
-	const struct incident *in = instance->context->incident;
+	const struct context *context = instance->context;
 	enum handling handling;
 	struct stop stop;
+	uint64_t pc;
 
-	/* A fault is met again by running its instruction again, though that be at address 0. */
-	if (!regs_pc(&in->thread.regs))
-		instance->regs = in->thread.regs;
-	if (in->code <= 0)
-		instance_signal(instance, in->signo);
+	/* A fault is met again by running its instruction again. */
+	if (context->code <= 0)
+		instance_signal(instance, context->signo);
 	stop = driver_run(driver, true, 0);
-	if (stop.kind != STOP_SIGNAL || stop.info.si_signo != in->signo)
+	/* The context has undone a call or a jump to 0, so that takes two steps. */
+	pc = regs_pc(&instance->regs);
+	if (!pc && stop.info.si_signo == SIGTRAP)
+		stop = driver_run(driver, true, 0);
+	if (stop.kind != STOP_SIGNAL || stop.info.si_signo != context->signo)
 		return HANDLING_REPAIRS;
 	for (int i = 0; i < MAX_RETRIES && enter(handler, stop); i++) {
 		if (ends_within(handler, &handling))
 			return handling;
 		/* abort() goes on to kill, unless the handler has sent the thread elsewhere. */
-		if (regs_pc(&instance->regs) != regs_pc(&in->thread.regs))
+		if (regs_pc(&instance->regs) != pc)
 			return HANDLING_REPAIRS;
-		if (in->code <= 0)
+		if (context->code <= 0)
 			break;
 		stop = driver_run(driver, true, 0);
 		if (stop.kind != STOP_SIGNAL || stop.info.si_signo == SIGTRAP)
 			return HANDLING_REPAIRS;
+		/* The signal would now kill the instance, which would dump core. */
+		if (handler->removed)
+			break;
 	}
 	return HANDLING_DIES;
 }
@@ -120,4 +137,19 @@ enum handling trial_handler(struct trials *trials)
 		handling = follow(&handler);
 	driver_deinit(&handler.driver);
 	return handling;
+}
+
+bool trial_faults(struct trials *trials, const struct thread *thread, siginfo_t *fault)
+{
+	struct stop stop = { STOP_GONE };
+	struct outcome outcome;
+	struct driver driver;
+
+	if (driver_init(&driver, trials, &outcome)) {
+		driver.sandbox.instance.regs = thread->regs;
+		stop = driver_run(&driver, true, 0);
+	}
+	driver_deinit(&driver);
+	*fault = stop.info;
+	return stop.kind == STOP_SIGNAL && fault->si_signo != SIGTRAP && fault->si_code > 0;
 }

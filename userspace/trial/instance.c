@@ -140,6 +140,15 @@ static long run_call(struct instance *instance, long number)
 	return -ESRCH;
 }
 
+/* The program may have put other code there, which would then run with nothing to stop it. */
+static bool is_syscall(struct instance *instance, uint64_t address)
+{
+	char code[sizeof(uint64_t)];
+
+	return instance_read(instance, address, code, arch.syscall_code.size) &&
+	       !memcmp(code, arch.syscall_code.bytes, arch.syscall_code.size);
+}
+
 long instance_call(struct instance *instance, const struct system_call *call)
 {
 	struct regs regs = instance->regs;
@@ -148,12 +157,28 @@ long instance_call(struct instance *instance, const struct system_call *call)
 	if (!instance->syscall_at)
 		instance->syscall_at = program_gadget(&instance->context->program, GADGET_SYSCALL);
 	arch.syscall_prepare(&regs, instance->syscall_at, call);
-	if (!instance->syscall_at || instance->gone || tracee_set_regs(instance->pid, &regs))
+	instance->gone |= !is_syscall(instance, instance->syscall_at);
+	if (instance->gone || tracee_set_regs(instance->pid, &regs))
 		return -ESRCH;
 	result = run_call(instance, call->number);
 	if (call->number == SYS_rt_sigreturn)
 		tracee_get_regs(instance->pid, &instance->regs);
 	return result;
+}
+
+bool instance_action(struct instance *instance, int signal, const struct signal_action *set,
+		     struct signal_action *old)
+{
+	struct system_call map = { SYS_mmap,
+				   { 0, sizeof(*old), PROT_READ | PROT_WRITE,
+				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0 } };
+	uint64_t at = instance->scratch =
+		instance->scratch ?: (uint64_t)instance_call(instance, &map);
+	struct system_call call = { SYS_rt_sigaction,
+				    { signal, set ? at : 0, at, sizeof(old->mask) } };
+
+	return (!set || instance_write(instance, at, set, sizeof(*set))) &&
+	       !instance_call(instance, &call) && instance_read(instance, at, old, sizeof(*old));
 }
 
 bool instance_read(struct instance *instance, uint64_t address, void *buffer, size_t size)

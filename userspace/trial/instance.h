@@ -11,6 +11,7 @@ struct instance {
 	bool gone;
 	struct regs regs; /* as at the last stop; instance_resume() sets them */
 	uint64_t syscall_at;
+	uint64_t scratch; /* a page for the arguments of our own calls, once one is needed */
 	struct table copied; /* the parts of shared mappings that have been made private */
 };
 
@@ -38,6 +39,10 @@ void instance_signal(struct instance *instance, int signal);
 
 /* Really makes a call, leaving @regs alone unless it is rt_sigreturn. */
 long instance_call(struct instance *instance, const struct system_call *call);
+/* As rt_sigaction(), with our memory. @set may be NULL. */
+bool instance_action(struct instance *instance, int signal, const struct signal_action *set,
+		     struct signal_action *old);
+
 bool instance_read(struct instance *instance, uint64_t address, void *buffer, size_t size);
 bool instance_write(struct instance *instance, uint64_t address, const void *buffer, size_t size);
 /* Reads a string of less than @size bytes. */

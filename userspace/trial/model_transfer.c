@@ -16,6 +16,7 @@
 enum {
 	MAX_VECTORS = 64,
 	CHUNK = 64 << 10,
+	MAX_READ = 32 << 20, /* in one call, during which no budget is looked at */
 };
 
 /* Every call of the family, in one form. */
@@ -78,6 +79,8 @@ static long read_file(struct sandbox *sandbox, struct transfer *transfer)
 
 			if (got <= 0)
 				return total ?: got;
+			if (total >= MAX_READ)
+				return sandbox_end(sandbox, ENDING_TIMEOUT, 0);
 			if (sandbox_put(sandbox, (uint64_t)to.iov_base, bytes, got))
 				return total ?: -EFAULT;
 			to = (struct iovec){ (char *)to.iov_base + got, to.iov_len - got };
@@ -161,16 +164,14 @@ static long model_accept(struct sandbox *sandbox, const struct system_call *call
 static long break_pipe(struct sandbox *sandbox, int flags)
 {
 	struct instance *instance = &sandbox->instance;
-	uint64_t scratch = (regs_sp(&instance->regs) - arch.red_zone - 64) & -8UL, handler = 0;
-	struct system_call ask = { SYS_rt_sigaction, { SIGPIPE, 0, scratch, sizeof(handler) } };
+	struct signal_action action = { 0 };
 	uint64_t blocked = 0;
 
 	tracee_get_mask(instance->pid, &blocked);
 	if (flags & MSG_NOSIGNAL || blocked & 1UL << (SIGPIPE - 1))
 		return -EPIPE;
-	if (!instance_call(instance, &ask))
-		instance_read(instance, scratch, &handler, sizeof(handler));
-	return handler ? -EPIPE : sandbox_end(sandbox, ENDING_FAULTS, SIGPIPE);
+	instance_action(instance, SIGPIPE, NULL, &action);
+	return action.handler ? -EPIPE : sandbox_end(sandbox, ENDING_FAULTS, SIGPIPE);
 }
 
 static long model_write(struct sandbox *sandbox, const struct system_call *call)

@@ -50,4 +50,7 @@ void trial_go_on(struct trials *trials, struct outcome *outcome);
 bool trial_suspect(struct trials *trials, const struct patch *patch, const struct suspect *suspect);
 enum handling trial_handler(struct trials *trials);
 
+/* Whether the next instruction of @thread faults, and then how. */
+bool trial_faults(struct trials *trials, const struct thread *thread, siginfo_t *fault);
+
 #endif

@@ -7,9 +7,6 @@
 
 enum {
 	UC_SIZE = SIGFRAME_SIZE - sizeof(siginfo_t),
-	TRAP_DIVIDE = 0,
-	TRAP_OPCODE = 6,
-	TRAP_PAGE = 14,
 	DEFAULT_CWD = 0x37f,
 	DEFAULT_MXCSR = 0x1f80,
 	MXCSR_STATUS = 0x3f,
@@ -41,8 +38,7 @@ void x86_sigframe_build(void *frame, const struct regs *regs, uint64_t blocked, 
 	memset((char *)frame + UC_SIZE, 0, sizeof(siginfo_t));
 }
 
-/* The frame's siginfo is written only for SA_SIGINFO handlers, but the trap's number always is. */
-void x86_sigframe_parse(const void *frame, struct regs *regs, uint64_t *blocked, siginfo_t *fault)
+void x86_sigframe_parse(const void *frame, struct regs *regs, uint64_t *blocked)
 {
 	ucontext_t context;
 	const greg_t *gregs = context.uc_mcontext.gregs;
@@ -51,22 +47,6 @@ void x86_sigframe_parse(const void *frame, struct regs *regs, uint64_t *blocked,
 	for (int i = 0; i < ARCH_REGISTERS; i++)
 		arch.set(regs, i, gregs[slots[i]]);
 	memcpy(blocked, &context.uc_sigmask, sizeof(*blocked));
-
-	/* The processor sets the resume flag on a fault, and never on an interrupt or a call. */
-	memset(fault, 0, sizeof(*fault));
-	if (!(gregs[REG_EFL] & 1 << 16))
-		return;
-	if (gregs[REG_TRAPNO] == TRAP_PAGE) {
-		fault->si_signo = SIGSEGV;
-		fault->si_code = SEGV_MAPERR;
-		fault->si_addr = (void *)gregs[REG_CR2];
-	} else if (gregs[REG_TRAPNO] == TRAP_DIVIDE) {
-		fault->si_signo = SIGFPE;
-		fault->si_code = FPE_INTDIV;
-	} else if (gregs[REG_TRAPNO] == TRAP_OPCODE) {
-		fault->si_signo = SIGILL;
-		fault->si_code = ILL_ILLOPN;
-	}
 }
 
 bool x86_fpregs_controls(void *fpregs)

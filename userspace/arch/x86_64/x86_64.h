@@ -33,7 +33,7 @@ bool x86_decode(const void *code, size_t size, uint64_t at, struct insn *insn);
 void x86_syscall_normalise(struct system_call *call);
 
 void x86_sigframe_build(void *frame, const struct regs *regs, uint64_t blocked, uint64_t fpregs);
-void x86_sigframe_parse(const void *frame, struct regs *regs, uint64_t *blocked, siginfo_t *fault);
+void x86_sigframe_parse(const void *frame, struct regs *regs, uint64_t *blocked);
 size_t x86_sigframe_offset(int number);
 bool x86_fpregs_controls(void *fpregs);
 
