@@ -3,6 +3,7 @@
 
 BPFTOOL ?= /usr/sbin/bpftool
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+BPF_ARCH := $(patsubst x86_64,x86,$(ARCH:aarch64=arm64))
 MODULE_OBJECTS := $(B)/bpf/loader.o
 MODULE_LIBS := -lbpf
 
@@ -13,7 +14,8 @@ BUILD_PACKAGES += clang bpftool libbpf-dev
 
 $(B)/bpf/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h)
 	@mkdir -p $(@D)
-	clang -target bpf -O2 -g $(WARNINGS) --sysroot=$(SYSROOT)/ -I=/usr/include/$(TRIPLET) -c -o $@ $<
+	clang -target bpf -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(BPF_ARCH) \
+		--sysroot=$(SYSROOT)/ -I=/usr/include/$(TRIPLET) -c -o $@ $<
 
 $(B)/bpf/reprieve.skel.h: $(call objects,$(BPF_SOURCES))
 	$(BPFTOOL) gen object $(@D)/linked.o $^

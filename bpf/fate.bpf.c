@@ -84,8 +84,8 @@ static __u64 name_cgroup(char *names, struct task_struct *task)
 	return 0;
 }
 
-SEC("fentry/do_coredump")
-int BPF_PROG(on_dump, struct kernel_siginfo *info)
+SEC(ON_ENTRY "do_coredump")
+int ENTRY_PROG(on_dump, struct kernel_siginfo *info)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct dump_event *dump = bpf_map_lookup_elem(&drafts, &(__u32){ 0 });

@@ -33,6 +33,9 @@ int BPF_PROG(gate, int signo, struct kernel_siginfo *info, struct task_struct *t
 	/* The hardware has lost a page of the task's memory. */
 	if (signo == SIGBUS && (last.code == BUS_MCEERR_AR || last.code == BUS_MCEERR_AO))
 		return 0;
+	/* Not a watchpoint, a perf event or a raise(). */
+	if (signo == SIGTRAP && last.code != TRAP_BRKPT)
+		return 0;
 	bpf_map_update_elem(&frozen, &pid, &last, BPF_ANY);
 	return 1;
 }

@@ -3,6 +3,7 @@
 #ifndef BPF_MAPS_BPF_H
 #define BPF_MAPS_BPF_H
 
+#include "arch.bpf.h"
 #include "gate.h"
 #include "kernel.bpf.h"
 
@@ -40,7 +41,7 @@ struct {
 static __always_inline bool is_fault_signal(int signo)
 {
 	return signo == SIGSEGV || signo == SIGBUS || signo == SIGFPE || signo == SIGILL ||
-	       signo == SIGABRT;
+	       signo == SIGABRT || signo == TRAP_SIGNAL;
 }
 
 static __always_inline bool current_is_watched(void)

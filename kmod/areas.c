@@ -10,6 +10,11 @@
 
 static_assert(VM_READ == PROT_READ && VM_WRITE == PROT_WRITE && VM_EXEC == PROT_EXEC);
 
+u32 areas_prot(const struct vm_area_struct *vma)
+{
+	return (vma->vm_flags & VM_ACCESS_FLAGS) | arch_area_prot(vma);
+}
+
 static u32 area_flags(struct vm_area_struct *vma)
 {
 	const char *name = vma->vm_ops && vma->vm_ops->name ? vma->vm_ops->name(vma) : NULL;
@@ -36,7 +41,7 @@ static void area_describe(struct reprieve_area *area, struct vm_area_struct *vma
 	*area = (struct reprieve_area){
 		.start = vma->vm_start,
 		.end = vma->vm_end,
-		.prot = vma->vm_flags & VM_ACCESS_FLAGS,
+		.prot = areas_prot(vma),
 		.flags = area_flags(vma),
 	};
 	if (vma->vm_file) {

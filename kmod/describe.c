@@ -5,6 +5,7 @@
 #include <linux/auxvec.h>
 #include <linux/cgroup.h>
 #include <linux/file.h>
+#include <linux/mm.h>
 #include <linux/sched/coredump.h>
 #include <linux/seccomp.h>
 #include <linux/slab.h>
@@ -138,14 +139,14 @@ static unsigned long room_under(unsigned int resource, unsigned long pages)
 int describe_task(struct incident *in, const struct fault *fault)
 {
 	struct reprieve_info *info = &in->info;
-	int err = arch_state_save(&in->likeness.arch);
 
-	if (err)
-		return err;
+	in->likeness.arch = arch_state_save();
+	if (!in->likeness.arch)
+		return -ENOMEM;
 	in->lost = fault->lost;
 	info->signo = fault->signo;
 	info->code = fault->code;
-	info->address = fault->address;
+	info->address = untagged_addr(fault->address);
 	info->flags = task_flags();
 	describe_thread(current, &info->thread);
 	describe_identity(info);

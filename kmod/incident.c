@@ -39,7 +39,7 @@ static void incident_free(struct kref *ref)
 	holds_free(in);
 	pages_free(in);
 	kvfree(in->areas);
-	arch_state_free(&in->likeness.arch);
+	kfree(in->likeness.arch);
 	path_put(&in->exe);
 	mmdrop(in->mm);
 	put_task_struct(in->task);

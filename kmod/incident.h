@@ -20,7 +20,7 @@ struct likeness {
 	unsigned int altstack_flags;
 	unsigned long stack_limit;
 	unsigned long space_left, data_left; /* under RLIMIT_AS and RLIMIT_DATA */
-	struct arch_state arch;
+	struct arch_state *arch;
 };
 
 /*

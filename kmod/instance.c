@@ -66,7 +66,7 @@ static void copy_signals(const struct likeness *likeness)
 static int become(const struct becoming *becoming)
 {
 	struct incident *in = becoming->incident;
-	int err = arch_state_load(&in->likeness.arch);
+	int err = arch_state_load(in->likeness.arch);
 
 	if (err)
 		return err;

@@ -13,6 +13,7 @@
 #include <linux/uaccess.h>
 #include <linux/version.h>
 
+#include "areas.h"
 #include "incident.h"
 #include "pages.h"
 
@@ -65,8 +66,7 @@ static bool is_pristine(const struct vm_area_struct *vma, const struct incident 
 {
 	return vma->vm_ops == &mirror_vm_ops && vma->vm_private_data == in && !vma->anon_vma &&
 	       vma->vm_start == area->start && vma->vm_end == area->end &&
-	       vma->vm_pgoff == area->start >> PAGE_SHIFT &&
-	       (vma->vm_flags & VM_ACCESS_FLAGS) == area->prot;
+	       vma->vm_pgoff == area->start >> PAGE_SHIFT && areas_prot(vma) == area->prot;
 }
 
 static int map(struct file *file, unsigned long start, unsigned long end, unsigned long prot,

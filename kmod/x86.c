@@ -17,6 +17,12 @@
 #define GENERAL_BYTES offsetof(struct user_regs_struct, orig_ax)
 #define FCW_DEFAULT 0x37f
 
+struct arch_state {
+	unsigned long trap[3]; /* what a signal frame tells of the fault */
+	unsigned int vectors_size;
+	u8 vectors[]; /* all floating-point and vector state, as the kernel keeps it */
+};
+
 static_assert(offsetof(struct pt_regs, orig_ax) == GENERAL_BYTES);
 static_assert(sizeof(struct user_regs_struct) <= sizeof(struct reprieve_regs));
 static_assert(sizeof(struct fxregs_state) <= sizeof_field(struct reprieve_thread, fpregs));
@@ -37,25 +43,36 @@ bool arch_is_foreign(void)
 	       has_large_fpstate(current);
 }
 
+unsigned long arch_area_prot(const struct vm_area_struct *vma)
+{
+	return 0;
+}
+
 /* Makes the copy in memory the one that counts, until the next return to user mode. */
 static struct fpstate *fpstate_in_memory(void)
 {
 	kernel_fpu_begin();
+	/* A CPU that the thread has left may hold its registers still. */
+	current->thread.fpu.last_cpu = -1;
 	kernel_fpu_end();
 	return current->thread.fpu.fpstate;
 }
 
-int arch_state_save(struct arch_state *state)
+struct arch_state *arch_state_save(void)
 {
 	struct fpstate *fpstate = fpstate_in_memory();
+	struct arch_state *state = kmalloc(struct_size(state, vectors, fpstate->size), GFP_KERNEL);
+	const void *vectors = &fpstate->regs;
 
+	if (!state)
+		return NULL;
 	current_save_fsgs();
 	state->trap[0] = current->thread.trap_nr;
 	state->trap[1] = current->thread.error_code;
 	state->trap[2] = current->thread.cr2;
 	state->vectors_size = fpstate->size;
-	state->vectors = kmemdup(&fpstate->regs, fpstate->size, GFP_KERNEL);
-	return state->vectors ? 0 : -ENOMEM;
+	memcpy(state->vectors, vectors, fpstate->size);
+	return state;
 }
 
 int arch_state_load(const struct arch_state *state)
@@ -72,11 +89,6 @@ int arch_state_load(const struct arch_state *state)
 		return -EOPNOTSUPP;
 	memcpy(vectors, state->vectors, state->vectors_size);
 	return 0;
-}
-
-void arch_state_free(struct arch_state *state)
-{
-	kfree(state->vectors);
 }
 
 /* XSAVE does not write a component that is in its initial state, so what is there is stale. */

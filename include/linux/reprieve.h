@@ -12,7 +12,7 @@
 #include <linux/types.h>
 
 /* Changes with anything in this file. Also in /sys/module/reprieve/version. */
-#define REPRIEVE_INTERFACE 1
+#define REPRIEVE_INTERFACE 2
 
 #define REPRIEVE_MAX_DEADLINE_MS 600000
 #define REPRIEVE_MAX_LOANS 2
@@ -28,9 +28,12 @@ struct reprieve_arm {
 	__u32 max_pages; /* of a task's memory that one incident may copy */
 };
 
-/* struct user_regs_struct and NT_PRFPREG, in the architecture's layouts, padded with zeroes. */
+/*
+ * struct user_regs_struct and NT_PRFPREG, in the architecture's layouts, padded with zeroes.
+ * On arm64 the thread pointer follows pstate, and x0 is an unfinished call's first argument.
+ */
 struct reprieve_regs {
-	__u64 words[34];
+	__u64 words[35];
 };
 
 struct reprieve_thread {
@@ -46,7 +49,7 @@ enum reprieve_task_flags {
 	REPRIEVE_TRACED = 1 << 1,
 	REPRIEVE_VFORK = 1 << 2,
 	REPRIEVE_INIT = 1 << 3, /* the host's pid 1 */
-	REPRIEVE_FOREIGN = 1 << 4, /* 32-bit code, a shadow stack or AMX */
+	REPRIEVE_FOREIGN = 1 << 4, /* 32-bit code, a shadow stack, AMX, SME or checked memory tags */
 	REPRIEVE_SECCOMP = 1 << 5,
 	REPRIEVE_DUMPABLE = 1 << 6, /* by its own user */
 	REPRIEVE_EXE_DELETED = 1 << 7,
@@ -64,7 +67,7 @@ struct reprieve_info {
 	__u64 cgroup_id;
 	__u64 exe_device, exe_inode; /* as stat() gives them */
 	__u64 core_limit;
-	__u64 address; /* si_addr, if @code is above 0 */
+	__u64 address; /* si_addr without its tag, if @code is above 0 */
 	__u64 handler; /* the one that would run, or 0 */
 	__s32 signo, code;
 	__u32 flags;
@@ -112,7 +115,8 @@ enum reprieve_area_flags {
 struct reprieve_area {
 	__u64 start, end, offset;
 	__u64 device, inode;
-	__u32 prot, flags;
+	__u32 prot; /* as mmap() takes it, so with PROT_BTI */
+	__u32 flags;
 };
 
 /* A call that takes this fills at most @capacity entries, and returns how many there are. */
@@ -131,7 +135,7 @@ struct reprieve_range {
 };
 
 struct reprieve_patch {
-	/* Only the general registers, the pc, the sp and the arithmetic flags may have changed. */
+	/* Only the general registers, the pc, the sp, arithmetic flags and BTYPE may change. */
 	struct reprieve_regs regs;
 	__u64 blocked;
 	__u32 loan_count, write_count;

@@ -76,6 +76,6 @@ const char *module_veto(unsigned int flags)
 	if (flags & REPRIEVE_VFORK)
 		return "it is a vfork child, which runs in its parent's memory";
 	if (flags & REPRIEVE_FOREIGN)
-		return "it is a 32-bit program, or uses a shadow stack or AMX";
+		return "it is a 32-bit program, or uses a shadow stack, AMX, SME or checked memory tags";
 	return NULL;
 }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "backend/module/host.h"
@@ -92,7 +93,7 @@ static struct mapping mapping_of(const struct reprieve_area *area)
 		.offset = area->offset,
 		.device = area->device,
 		.inode = area->inode,
-		.prot = area->prot,
+		.prot = area->prot & (PROT_READ | PROT_WRITE | PROT_EXEC),
 		.flags = (area->flags & REPRIEVE_AREA_FILE ? MAPPING_FILE : 0) |
 			 (area->flags & REPRIEVE_AREA_SHARED ? MAPPING_SHARED : 0) |
 			 (area->flags & REPRIEVE_AREA_STACK ? MAPPING_STACK : 0) |
