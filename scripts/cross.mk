@@ -18,6 +18,7 @@ CXX = $(CROSS_COMPILE)g++ --sysroot=$(SYSROOT)
 AR := $(CROSS_COMPILE)ar
 OBJCOPY := $(CROSS_COMPILE)objcopy
 CLANG_TARGET = --target=$(TRIPLET) --sysroot=$(SYSROOT)
+$(B)/tidy/%: private override CPPFLAGS += $(CLANG_TARGET)
 
 # Make brings an included file up to date before all else, and so the root too.
 include $(B)/sysroot.mk
@@ -25,6 +26,6 @@ $(B)/sysroot.mk: FORCE
 	@mkdir -p $(@D)
 	@scripts/need $(CROSS_PACKAGES)
 	@line="SYSROOT := $$(scripts/debian-root $(DEBIAN_ARCH) libstdc++-12-dev $(sort $(GUEST_PACKAGES) \
-		$(filter lib%-dev,$(BUILD_PACKAGES) $(TEST_PACKAGES))))" && \
+		$(filter-out libclang%,$(filter lib%-dev,$(BUILD_PACKAGES) $(TEST_PACKAGES)))))" && \
 		{ grep -sqxF "$$line" $@ || echo "$$line" >$@; }
 endif

@@ -4,7 +4,8 @@
 LT := $(B)/selftests/lib
 # The pool's tests wait for its timers, and gain nothing from another compiler.
 POOL_SUITE := selftests/lib/suite/pool.c
-SUITE_SOURCES := $(filter-out $(POOL_SUITE),$(wildcard selftests/lib/suite/*.c*))
+SUITE_SOURCES := $(filter-out $(POOL_SUITE) selftests/lib/suite/arch_%,\
+	$(wildcard selftests/lib/suite/*.c*)) selftests/lib/suite/arch_$(ARCH).c
 SUITE_HEADERS := $(wildcard include/reprieve.h selftests/lib/suite/*.h userspace/lib/*.h)
 EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
 WITH_SHARED = -L$(B) -lreprieve -Wl,-rpath,$(abspath $(B)) -pthread
@@ -24,12 +25,16 @@ $(LT)/$(1): $(patsubst %,$(LT)/$(1).o/%.o,$(SUITE_SOURCES) $(5)) $(LIB_SHARED) $
 LIB_TESTS += $(LT)/$(1)
 endef
 
-$(eval $(call suite,shared,gcc,g++,-O2,$(POOL_SUITE),$$(WITH_SHARED)))
-$(eval $(call suite,static-clang,clang,clang++,-O2,,-static $(LIB_STATIC) -pthread))
-$(eval $(call suite,tsan,gcc,g++,-O1 -fsanitize=thread,$(POOL_SUITE) $(LIB_SOURCES),-pthread))
+$(eval $(call suite,shared,$$(CC),$$(CXX),-O2,$(POOL_SUITE),$$(WITH_SHARED)))
+$(eval $(call suite,static-clang,clang,clang++,$$(CLANG_TARGET) -O2,,-static $(LIB_STATIC) -pthread))
+$(eval $(call suite,tsan,$$(CC),$$(CXX),-O1 -fsanitize=thread,$(POOL_SUITE) $(LIB_SOURCES),-pthread))
 # As a user would have it: the program is instrumented and the library is not.
-$(eval $(call suite,asan,gcc,g++,-O0 -fsanitize=address,\
+$(eval $(call suite,asan,$$(CC),$$(CXX),-O0 -fsanitize=address,\
 	selftests/lib/callsite.c userspace/lib/callsite.c,$$(WITH_SHARED)))
+ifeq ($(ARCH),aarch64)
+$(eval $(call suite,guarded,$$(CC),$$(CXX),-O2 -mbranch-protection=standard,$(LIB_SOURCES),\
+	-pthread -z now))
+endif
 
 $(EXAMPLES) $(LT)/bench: $(B)/%: %.c include/reprieve.h $(LIB_SHARED)
 	@mkdir -p $(@D)
@@ -41,7 +46,7 @@ $(LT)/request-loop-stripped: examples/request-loop.c include/reprieve.h $(LIB_ST
 
 $(LT)/crasher: selftests/lib/crasher.cc include/reprieve.h $(LIB_SHARED)
 	@mkdir -p $(@D)
-	g++ $(WARNINGS) $(CPPFLAGS) -O2 -g -o $@ $< $(WITH_SHARED)
+	$(CXX) $(WARNINGS) $(CPPFLAGS) -O2 -g -o $@ $< $(WITH_SHARED)
 
 .PHONY: examples
 examples: $(EXAMPLES) ## Build libreprieve's examples
@@ -49,5 +54,8 @@ examples: $(EXAMPLES) ## Build libreprieve's examples
 TESTS += $(LIB_TESTS) $(addprefix selftests/lib/,examples.py packaging.py recovery.py)
 TEST_NEEDS += $(LIB_TESTS) $(EXAMPLES) $(LT)/request-loop-stripped $(LT)/crasher
 TEST_PACKAGES += g++ clang
+# The sanitizers are too slow under emulation.
+ARM64_INSIDE += $(filter-out %san,$(LIB_TESTS)) selftests/lib/examples.py
+ARM64_NEEDS += $(filter-out %san,$(LIB_TESTS)) $(EXAMPLES) $(LT)/request-loop-stripped $(LT)/crasher
 BENCHES += $(LT)/bench
 BENCH_NEEDS += $(LT)/bench

@@ -11,14 +11,26 @@ enum {
 	DWARF_R15,
 };
 
+const bool arch_traps_by_sigtrap = false;
+
 void arch_relax(void)
 {
 	__builtin_ia32_pause();
 }
 
+uintptr_t arch_untag(const void *pointer)
+{
+	return (uintptr_t)pointer;
+}
+
 uintptr_t arch_context_pc(const ucontext_t *context)
 {
 	return context->uc_mcontext.gregs[REG_RIP];
+}
+
+uintptr_t arch_context_sp(const ucontext_t *context)
+{
+	return context->uc_mcontext.gregs[REG_RSP];
 }
 
 /* The kernel's struct rt_sigframe is a return address and then the context. */

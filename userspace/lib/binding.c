@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/arch.h"
 #include "lib/error.h"
 #include "lib/pool.h"
 #include "lib/try.h"
@@ -64,7 +65,7 @@ static int compare_names(const void *left, const void *right)
 static int compare_ranges(const void *left, const void *right)
 {
 	const struct binding *a = left, *b = right;
-	uintptr_t a_start = (uintptr_t)a->object, b_start = (uintptr_t)b->object;
+	uintptr_t a_start = arch_untag(a->object), b_start = arch_untag(b->object);
 
 	if (a_start < b_start)
 		return b_start - a_start < a->size ? 0 : -1;

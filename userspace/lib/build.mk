@@ -17,6 +17,7 @@ LIB_SYMBOLS = $(shell sed -n 's/^\t\(reprieve_.*\);/\1/p' userspace/lib/librepri
 LIB_CFLAGS := -fPIC -fexceptions -fno-lto -fno-plt -ftls-model=initial-exec
 # Skipping a frame does not pop a shadow stack, so the objects must not claim to support one.
 LIB_CFLAGS_x86_64 := -fcf-protection=branch
+LIB_CFLAGS_aarch64 := -mbranch-protection=pac-ret+bti
 
 ALL += $(LIB_SHARED) $(LIB_STATIC) $(LIB_MANUAL)
 INSTALL += install-lib

@@ -21,9 +21,9 @@ static struct hook {
 	bool installed;
 	struct sigaction ours, previous;
 	atomic_bool spent; /* @previous has SA_RESETHAND, and has had its one signal */
-} hooks[] = { { SIGSEGV }, { SIGBUS }, { SIGFPE }, { SIGILL } };
+} hooks[] = { { SIGSEGV }, { SIGBUS }, { SIGFPE }, { SIGILL }, { SIGTRAP } };
 
-#define HOOKS_END (hooks + sizeof(hooks) / sizeof(*hooks))
+#define HOOKS_END (hooks + sizeof(hooks) / sizeof(*hooks) - !arch_traps_by_sigtrap)
 
 static bool is_function(const struct sigaction *action)
 {
@@ -33,7 +33,16 @@ static bool is_function(const struct sigaction *action)
 /* Whether the interrupted instruction caused the signal, and so would cause it again. */
 static bool is_fault(const siginfo_t *info)
 {
-	return info->si_code > 0 && !(info->si_signo == SIGBUS && info->si_code == BUS_MCEERR_AO);
+	switch (info->si_signo) {
+	case SIGTRAP:
+		return info->si_code == TRAP_BRKPT;
+	case SIGBUS:
+		return info->si_code > 0 && info->si_code != BUS_MCEERR_AO;
+	case SIGSEGV:
+		return info->si_code > 0 && info->si_code != SEGV_MTEAERR;
+	default:
+		return info->si_code > 0;
+	}
 }
 
 /* The kernel gives no address with SI_KERNEL, as for a pointer that is not canonical. */
@@ -80,14 +89,16 @@ static void pass_on(int signo, siginfo_t *info, void *context)
 
 static void raise_fault(const struct claim *claim, const siginfo_t *info, const ucontext_t *context)
 {
+	uintptr_t object = (uintptr_t)claim->binding->object, address = arch_untag(info->si_addr);
 	struct reprieve_error error = {
 		.object = claim->binding->object,
-		.address = info->si_addr,
+		/* With the object's tag, so that a handler can subtract the two. */
+		.address = (void *)(object + (address - arch_untag(claim->binding->object))),
 		.signo = info->si_signo,
 		.errnum = errno,
 	};
 	bool on_fetch = (error.signo == SIGSEGV || error.signo == SIGBUS) &&
-			(uintptr_t)error.address == arch_context_pc(context);
+			address == arch_context_pc(context);
 
 	memcpy(error.name, claim->binding->name, sizeof(error.name));
 	/* The wait may be long, and another signal's handler may fault during it. */

@@ -91,11 +91,12 @@ terminates. The wait doubles from _first_ms_ up to _max_ms_.
 
 *reprieve_bind_range*() makes a fault among the _size_ bytes at _start_ an error
 called _name_. The address is that of the data for *SIGSEGV* and *SIGBUS*, and
-that of the instruction for *SIGFPE* and *SIGILL*. The handler runs on the pool,
+that of the instruction for *SIGFPE*, *SIGILL* and, on arm64, the *SIGTRAP* of a
+*brk*. A range is the same under any pointer tag. The handler runs on the pool,
 so it need not be async-signal-safe, but it must not wait for a lock that the
 faulting thread holds. Continue runs the instruction again.
 
-The library holds those four signals while any range is bound, and passes every
+The library holds those signals while any range is bound, and passes every
 other one to the action that it found. Set your own actions first, or have them
 call the one that they replace. *reprieve_unbind_range*() removes the range that
 begins at _start_, and waits as *reprieve_unbind*() does.

@@ -97,16 +97,19 @@ static void visit(struct try_frame *frame, struct _Unwind_Context *context)
 {
 	struct unwinding *unwinding = &frame->unwinding;
 	struct cxx_exceptions *cxx = try_cxx_exceptions();
+	uintptr_t inner = unwinding->cfa;
 
+	/* For the frame being visited, libgcc's "CFA" is that of its callee: its stack pointer. */
+	unwinding->sp = unwinding->cfa = _Unwind_GetCFA(context);
+	unwinding->pc = _Unwind_GetIP(context);
 	if (was_interrupted(context)) {
-		leave_signal_handler(arch_signal_context(unwinding->sp));
+		leave_signal_handler(arch_signal_context(inner));
+		/* On arm64, the "CFA" is here a place in the signal frame. */
+		unwinding->sp = arch_context_sp(arch_signal_context(inner));
 		unwinding->unforeseen = unwinding->maybe_cramped = true;
 		unwinding->floor = 0;
 	}
-	/* For the frame being visited, libgcc's "CFA" is that of its callee: its stack pointer. */
-	unwinding->sp = _Unwind_GetCFA(context);
-	unwinding->pc = _Unwind_GetIP(context);
-	if (unwinding->sp == frame->cfa) /* the try's own cleanup, which lands, was skipped */
+	if (unwinding->cfa == frame->cfa) /* the try's own cleanup, which lands, was skipped */
 		try_land(frame);
 	/* Exceptions caught outside the try are set aside until it lands; see can_enter(). */
 	if (cxx->caught == frame->cxx.caught)
@@ -137,7 +140,7 @@ static _Unwind_Reason_Code search_step(struct _Unwind_Context *context, void *ar
 	enum callsite site;
 
 	if (!search->past_skipped) {
-		search->past_skipped = _Unwind_GetCFA(context) == unwinding->sp;
+		search->past_skipped = _Unwind_GetCFA(context) == unwinding->cfa;
 		return _URC_NO_REASON;
 	}
 	visit(search->frame, context);

@@ -22,7 +22,7 @@ struct unwinding {
 	bool from_cleanup; /* it replaces one that was still on its way */
 	bool maybe_cramped; /* the stack may have overflowed just below the frame */
 	uintptr_t floor; /* frames below this are known to be cramped */
-	uintptr_t sp, pc; /* of the last frame that was seen */
+	uintptr_t cfa, sp, pc; /* of the last frame that was seen */
 };
 
 struct try_frame {

@@ -207,3 +207,42 @@ TEST_PRINTS(an_uncaught_exception_is_a_crash_that_leaves_no_trace, "*terminate c
 	}
 	CHECK_TEXT(trail, "axax");
 }
+
+static volatile double one = 1;
+static double total;
+
+/* As many as arm64 has floating-point registers that a call preserves. */
+struct Weights {
+	double a = one, b = a * 3 * one, c = b * 3 * one, d = c * 3 * one;
+	double e = d * 3 * one, f = e * 3 * one, g = f * 3 * one, h = g * 3 * one;
+
+	__attribute__((always_inline)) ~Weights()
+	{
+		total = a * one + b * one + c * one + d * one + e * one + f * one + g * one +
+			h * one;
+	}
+};
+
+OPAQUE static void weigh_around(void (*body)(), bool faults)
+{
+	Weights weights;
+
+	body();
+	if (faults) {
+		*static_cast<volatile char *>(nowhere) = 1;
+		total = 0;
+	}
+}
+
+TEST(a_skipped_frame_gives_back_the_registers_that_it_took)
+{
+	static volatile bool yes = true;
+	static void (*volatile const spoil)() = [] {
+		one = -7;
+		weigh_around([] { one = 1; }, yes);
+	};
+
+	route_crashes(nullptr, 0);
+	CHECK(attempt([] { weigh_around(spoil, !yes); }));
+	CHECK(total == 1 + 3 + 9 + 27 + 81 + 243 + 729 + 2187);
+}

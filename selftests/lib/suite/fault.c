@@ -51,19 +51,11 @@ TEST(a_bus_error_is_a_named_error)
 	CHECK(seen.signo == SIGBUS && seen.address == map);
 }
 
-OPAQUE static void trap(void *unused)
-{
-#ifdef __x86_64__
-	__builtin_trap();
-#else
-	__asm__ volatile(".long 0");
-#endif
-}
-
 TEST(an_illegal_instruction_belongs_to_the_range_of_its_code)
 {
-	CHECK(!reprieve_bind_range((void *)trap, 256, "trap", answer, (void *)&reprieve_terminate));
-	CHECK(reprieve_try(trap, NULL, &seen));
+	CHECK(!reprieve_bind_range((void *)run_illegal_instruction, 256, "trap", answer,
+				   (void *)&reprieve_terminate));
+	CHECK(reprieve_try(run_illegal_instruction, NULL, &seen));
 	CHECK(seen.signo == SIGILL);
 }
 

@@ -65,6 +65,7 @@ void bind_answer(const char *name, const struct reprieve_strategy *strategy);
 /* Bodies for reprieve_try(). The compiler cannot see what they do. */
 void raise_name(void *name);
 void store_to(void *address);
+void run_illegal_instruction(void *unused);
 
 /* Appends a letter to the trail, in which tests record the order of events. */
 void mark(char letter);
