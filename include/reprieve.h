@@ -82,10 +82,10 @@ int reprieve_bind(const void *object, const char *name, reprieve_handler *handle
 int reprieve_unbind(const void *object, const char *name);
 
 /*
- * Makes a SIGSEGV, SIGBUS, SIGFPE or SIGILL whose address is among the @size bytes at @start an
- * error called @name, for @handler. Other signals go to the actions that were set when the first
- * range was bound. Fails as reprieve_bind() does, with -EEXIST if the range overlaps another, or
- * with -EAGAIN if no thread can be made.
+ * Makes a SIGSEGV, SIGBUS, SIGFPE, SIGILL or arm64's brk whose address is among the @size bytes at
+ * @start an error called @name, for @handler. Other signals go to the actions that were set when
+ * the first range was bound. Fails as reprieve_bind() does, with -EEXIST if the range overlaps
+ * another, or with -EAGAIN if no thread can be made.
  */
 int reprieve_bind_range(const void *start, size_t size, const char *name, reprieve_handler *handler,
 			void *args);

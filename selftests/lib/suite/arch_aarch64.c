@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "harness.h"
+#include "lib/arch.h"
 
 OPAQUE void run_illegal_instruction(void *unused)
 {
@@ -52,6 +53,7 @@ TEST(a_range_is_the_same_under_any_tag)
 	CHECK(!reprieve_unbind_range(tagged));
 }
 
+/* This build has the library's sources in it. */
 #if defined(__ARM_FEATURE_BTI_DEFAULT) && defined(__ARM_FEATURE_PAC_DEFAULT)
 
 extern char __ehdr_start[], etext[];
@@ -89,6 +91,48 @@ TEST(and_its_return_addresses_signed)
 	if (!(getauxval(AT_HWCAP) & HWCAP_PACA))
 		test_skip("the processor has no pointer authentication");
 	CHECK(signatures(16));
+}
+
+#define EACH_GENERAL ".irp n, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28\n"
+#define EACH_FLOAT ".irp n, 8, 9, 10, 11, 12, 13, 14, 15\n"
+#define PRESERVED                                                                                \
+	"x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26", "x27", "x28", "d8", "d9", "d10", \
+		"d11", "d12", "d13", "d14", "d15"
+
+static void just_return(void)
+{
+	mark('r');
+}
+
+static _Unwind_Reason_Code call_from_second(struct _Unwind_Context *frame, void *seen)
+{
+	if ((*(int *)seen)++)
+		arch_call_from(frame, just_return);
+	return _URC_NO_REASON;
+}
+
+static void spoil_and_leave(void)
+{
+	__asm__ volatile(EACH_GENERAL "mov x\\n, 0\n.endr\n" EACH_FLOAT "fmov d\\n, xzr\n.endr" ::
+				 : PRESERVED);
+	_Unwind_Backtrace(call_from_second, &(int){ 0 });
+	mark('!');
+}
+
+TEST(a_frame_that_is_entered_has_the_registers_that_skipped_ones_took)
+{
+	register uintptr_t x0 __asm__("x0") = (uintptr_t)spoil_and_leave;
+
+	__asm__ volatile(EACH_GENERAL "mov x\\n, \\n\n.endr\n" EACH_FLOAT
+				      "fmov d\\n, \\n\\().0\n.endr\n"
+				      "blr x0; mov x0, 0\n" EACH_GENERAL
+				      "cmp x\\n, \\n; cinc x0, x0, ne\n.endr\n" EACH_FLOAT
+				      "fcvtzs x1, d\\n; cmp x1, \\n; cinc x0, x0, ne\n.endr"
+			 : "+r"(x0)
+			 :
+			 : PRESERVED, "x1", "x30", "cc", "memory");
+	CHECK(!x0);
+	CHECK_TEXT(trail, "r");
 }
 
 #endif
