@@ -70,9 +70,14 @@ static bool has_module(const char *release)
 
 static const char *how_to_build(const char *release, char remedy[TEXT_MAX])
 {
-	snprintf(remedy, TEXT_MAX,
-		 "with linux-headers-%s, in reprieve's source: `make install-kmod KERNEL=%s`",
-		 release, release);
+	if (!access(PLACE("/usr/src/reprieve-" VERSION "/dkms.conf"), F_OK))
+		snprintf(remedy, TEXT_MAX,
+			 "apt install linux-headers-%s && dpkg-reconfigure reprieve-dkms", release);
+	else
+		snprintf(remedy, TEXT_MAX,
+			 "install the package reprieve-daemon; or in reprieve's source, with "
+			 "linux-headers-%s: `make install-kmod KERNEL=%s`",
+			 release, release);
 	return remedy;
 }
 
@@ -85,9 +90,9 @@ static void check_module(struct visit *visit)
 	if (!err)
 		find(visit, "module", OK, NULL, "loaded in %s", release);
 	else if (err == -EPROTO)
-		find(visit, "module", MISSING,
-		     "systemctl stop reprieved && modprobe -r reprieve && systemctl start reprieved",
-		     "the one that is loaded is of another version");
+		find(visit, "module", MISSING, "systemctl restart reprieved",
+		     "the one that is loaded is of another version; if a restart does not mend "
+		     "that, so is the one that is installed");
 	else if (has_module(release))
 		find(visit, "module", MISSING, "modprobe reprieve", "installed, but not loaded");
 	else
@@ -115,7 +120,8 @@ static void check_lockdown(struct visit *visit)
 		     "confidentiality forbids the probes");
 	else if (strstr(modes, "[integrity]") && module_check() == -ENOENT)
 		find(visit, "lockdown", MISSING,
-		     "sign reprieve.ko with a key that `mokutil --import` has enrolled",
+		     "enrol the key that signed reprieve.ko with `mokutil --import`; "
+		     "DKMS's is /var/lib/dkms/mok.pub",
 		     "the kernel takes only signed modules");
 	else
 		find(visit, "lockdown", OK, NULL, "not in the way");
