@@ -10,6 +10,7 @@
 #include "cli/verbs.h"
 #include "policy/rules.h"
 #include "record/text.h"
+#include "strategy/profile.h"
 
 /* A rule that can never match is no error, since its unit may be yet to come. */
 static void check_unit(const struct rule *rule)
@@ -58,7 +59,8 @@ static void print_rules(json_object *list)
 int verb_check(int argc, char **argv)
 {
 	static const struct usage usage = {
-		"[FILE]", "Check FILE, or all of the system's settings, and print their rules.",
+		"[FILE]",
+		"Check FILE, or all of the system's settings and profiles, and print the rules.",
 		.most = 1
 	};
 	struct options options = options_parse(argc, argv, &usage);
@@ -69,6 +71,8 @@ int verb_check(int argc, char **argv)
 
 	if (file ? rules_read(&rules, file, error) : rules_load(&rules, error))
 		errx(EXIT_FAILURE, "%s", TEXT(error));
+	if (!file)
+		profiles_load(); /* which names each bad one */
 	for (unsigned int i = 0; i < rules.count; i++) {
 		check_unit(&rules.list[i]);
 		add_rule(list, &rules.list[i]);

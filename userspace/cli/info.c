@@ -128,13 +128,10 @@ static void print_candidates(const json_object *record, bool all)
 			printf(", instructions %" PRIu64, field_number(candidate, "steps"));
 		putchar('\n');
 	}
-	if (count)
-		printf("Instructions were %s.\n",
-		       field_is(record, "counter", counter_names[COUNTER_PERF]) ?
-			       "counted by perf's hardware counter" :
-		       field_is(record, "counter", counter_names[COUNTER_STEPS]) ?
-			       "counted by single steps" :
-			       "not counted: the choice did not need it");
+	if (field_is(record, "counter", counter_names[COUNTER_PERF]))
+		puts("Instructions were counted by perf's hardware counter.");
+	else if (field_is(record, "counter", counter_names[COUNTER_STEPS]))
+		puts("Instructions were counted by single steps.");
 }
 
 static void print_processes(const json_object *record)
