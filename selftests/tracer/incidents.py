@@ -73,6 +73,17 @@ class Notices(Case):
             seen += os.read(terminal, 1)
         self.assertTrue(seen.endswith(b"\r\n"), seen)
 
+    def test_on_a_terminal_each_notice_comes_once_and_before_the_error(self):
+        terminal, line = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        self.addCleanup(os.close, line)
+        self.start(run(victim("raises")), stderr=line).send("null\n" * 4 + "null")
+        seen = b""
+        while seen.count(b"\n") < 15 and select.select([terminal], [], [], PATIENCE)[0]:
+            seen += os.read(terminal, 1)
+        self.assertEqual([text.split(b":")[0] for text in seen.splitlines()],
+                         [b"reprieve", b"reprieve", b"victim"] * 5)
+
     def test_a_daemon_that_kept_the_stream_gets_its_notice(self):
         done = self.complete(run(python("""
             parent = os.getpid()

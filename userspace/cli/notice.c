@@ -118,28 +118,44 @@ static void say_json(struct draft *draft, json_object *record, bool verbose)
 	json_object_put(line);
 }
 
-static bool is_told(const struct notices *notices, const struct notice *notice,
-		    const json_object *record)
+static void tell(const struct notice *notice, json_object *record)
 {
-	return record && (!notice->hushed || notices->verbose ||
-			  !field_is(record, "verdict", verdict_names[VERDICT_DECLINE]));
-}
-
-void notice_end(const struct notices *notices, const struct notice *notice, json_object *record)
-{
+	const struct notices *notices = notice->notices;
+	bool declined = field_is(record, "verdict", verdict_names[VERDICT_DECLINE]);
 	struct draft draft;
 
+	if ((declined && notice->hushed && !notices->verbose) || !draft_begin(&draft, notice->fd))
+		return;
+	if (notices->json)
+		say_json(&draft, record, notices->verbose);
+	else
+		say_incident(&draft, record, notice->handled);
+	if (notices->verbose && !notices->json)
+		say_details(&draft, record);
+	draft_send(&draft);
+}
+
+static void foretell(void *data, json_object *record)
+{
+	struct notice *notice = data;
+
+	snprintf(notice->foretold, sizeof(notice->foretold), "%s", field_text(record, "verdict"));
+	tell(notice, record);
+}
+
+struct herald notice_herald(struct notice *notice)
+{
+	bool plain = !notice->notices->json && !notice->notices->verbose;
+
+	return (struct herald){ plain && isatty(notice->fd) ? foretell : NULL, notice };
+}
+
+void notice_end(const struct notice *notice, json_object *record)
+{
 	if (notice->fd < 0)
 		return;
-	if (is_told(notices, notice, record) && draft_begin(&draft, notice->fd)) {
-		if (notices->json)
-			say_json(&draft, record, notices->verbose);
-		else
-			say_incident(&draft, record, notice->handled);
-		if (notices->verbose && !notices->json)
-			say_details(&draft, record);
-		draft_send(&draft);
-	}
+	if (record && !field_is(record, "verdict", notice->foretold))
+		tell(notice, record);
 	if (notice->fd != STDERR_FILENO)
 		close(notice->fd);
 }
@@ -204,6 +220,6 @@ static bool discards_errors(pid_t pid)
 
 struct notice notice_begin(const struct notices *notices, struct incident *in, pid_t pid)
 {
-	return (struct notice){ stream_for(notices, in), in->handled,
+	return (struct notice){ notices, stream_for(notices, in), in->handled,
 				!in->main_process && discards_errors(pid) };
 }

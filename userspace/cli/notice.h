@@ -6,7 +6,7 @@
 #include <json-c/json.h>
 #include <sys/stat.h>
 
-#include "process/incident.h"
+#include "record/steward.h"
 
 struct notices {
 	bool quiet, json, verbose;
@@ -22,16 +22,24 @@ void notice_withdraw(struct notices *notices);
 
 /* One incident's notice, between its two steps. */
 struct notice {
+	const struct notices *notices;
 	int fd; /* or -1 for none */
 	bool handled; /* the program has a handler for the signal */
 	bool hushed; /* a descendant that sends its errors to /dev/null, as a death test does */
+	char foretold[16]; /* the verdict that the herald has told of */
 };
 
 /* Call it while the task is frozen. @pid is as we see it. */
 struct notice notice_begin(const struct notices *notices, struct incident *in, pid_t pid);
 
-/* Tells of @record, unless that is NULL. */
-void notice_end(const struct notices *notices, const struct notice *notice, json_object *record);
+/*
+ * On a terminal, a plain notice goes out before the task goes on, or it would land within the
+ * program's own error or after its next prompt. Elsewhere the pause counts for more.
+ */
+struct herald notice_herald(struct notice *notice);
+
+/* Tells of @record, unless that is NULL or the herald has said the same. */
+void notice_end(const struct notice *notice, json_object *record);
 
 /* @why continues a sentence that starts with the program's name. */
 void notice_unprotected(const struct notices *notices, pid_t pid, const char *name,

@@ -127,7 +127,7 @@ static enum verdict decide(void *data, struct incident *in, pid_t pid)
 	struct run *run = data;
 	struct notice notice = notice_begin(&run->notices, in, pid);
 
-	notice_end(&run->notices, &notice, steward_run(run->steward, in, pid, &report));
+	notice_end(&notice, steward_run(run->steward, in, pid, notice_herald(&notice), &report));
 	return report.verdict;
 }
 

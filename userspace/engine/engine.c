@@ -129,6 +129,12 @@ static enum verdict decide(struct job *job)
 	return choose(job);
 }
 
+static void explain(struct job *job)
+{
+	explain_frames(&job->context, job->report);
+	explain_candidates(&job->search, job->report);
+}
+
 void engine_run(struct incident *in, const struct engine_settings *settings,
 		const struct engine_hooks *hooks, struct report *report)
 {
@@ -149,6 +155,10 @@ void engine_run(struct incident *in, const struct engine_settings *settings,
 
 	/* A duplicate would keep a socket or a lock alive after the task has closed it. */
 	descriptors_deinit(&context->descriptors);
+	if (job->hooks->before_end && report->verdict != VERDICT_DELIVER) {
+		explain(job);
+		job->hooks->before_end(job->hooks->data, report);
+	}
 	if (report->verdict == VERDICT_RESUME && in->ops->resume(in, &job->patch))
 		report->verdict = because(job, VERDICT_DECLINE, "it could not be resumed in time");
 	if (report->verdict != VERDICT_RESUME)
@@ -156,8 +166,7 @@ void engine_run(struct incident *in, const struct engine_settings *settings,
 	report->pause_ns = monotonic_ns() - in->began_ns;
 
 	program_seal(&context->program);
-	explain_frames(context, report);
-	explain_candidates(&job->search, report);
+	explain(job);
 	context_deinit(context);
 	free(job);
 }

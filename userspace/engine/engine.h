@@ -45,6 +45,11 @@ struct engine_hooks {
 	bool (*wants_pages)(void *data, uint64_t site);
 	/* The last look at the task's memory. @report has its fault, site and pages. */
 	void (*before_resume)(void *data, struct incident *in, const struct report *report);
+	/*
+	 * Gets a crash's @report, whole but for the pause, before the task is let go, and so
+	 * lengthens the pause. A resume may yet fail, and become a decline.
+	 */
+	void (*before_end)(void *data, const struct report *report);
 	/* Opens a disabled perf counter of @instance's instructions, where we may not. */
 	int (*open_counter)(void *data, pid_t instance, uint64_t period);
 };

@@ -27,6 +27,7 @@ struct steward {
 	/* Of the latest incident. */
 	struct subject subject;
 	struct occasion occasion;
+	struct herald herald;
 	char over_budget[BUDGET_MAX_REASON];
 	json_object *record;
 	int core;
@@ -72,6 +73,17 @@ static void before_resume(void *data, struct incident *in, const struct report *
 	struct steward *steward = data;
 
 	steward->core = core_make(in, &steward->subject, report, true);
+}
+
+static void before_end(void *data, const struct report *report)
+{
+	struct steward *steward = data;
+	json_object *record = record_make(&steward->occasion, report);
+
+	if (!steward->store)
+		json_object_object_del(record, "id");
+	steward->herald.tell(steward->herald.data, record);
+	json_object_put(record);
 }
 
 static struct trail *find_trail(struct steward *steward, pid_t pid)
@@ -144,16 +156,18 @@ static bool admit(struct steward *steward, struct incident *in, pid_t pid)
 }
 
 json_object *steward_run(struct steward *steward, struct incident *in, pid_t pid,
-			 struct report *report)
+			 struct herald herald, struct report *report)
 {
 	const struct engine_hooks hooks = { .data = steward,
 					    .on_fault = has_handler(steward->settings) ? on_fault :
 											 NULL,
 					    .wants_pages = wants_pages,
-					    .before_resume = before_resume };
+					    .before_resume = before_resume,
+					    .before_end = herald.tell ? before_end : NULL };
 	bool claimed = admit(steward, in, pid);
 
 	steward->core = -1;
+	steward->herald = herald;
 	engine_run(in, &steward->settings->engine, &hooks, report);
 	if (claimed && report->verdict != VERDICT_RESUME)
 		budget_refund(&steward->budget, &steward->subject);

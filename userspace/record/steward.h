@@ -9,7 +9,14 @@
 #include "engine/engine.h"
 #include "policy/settings.h"
 
+struct json_object;
 struct steward;
+
+/* Is shown a crash's record while the task is still frozen. See engine_hooks.before_end. */
+struct herald {
+	void (*tell)(void *data, struct json_object *record); /* or NULL */
+	void *data;
+};
 
 /* Returns NULL if there is no memory. @settings must outlive it. */
 struct steward *steward_new(const struct settings *settings);
@@ -20,7 +27,7 @@ struct steward *steward_new(const struct settings *settings);
  * "id" if it could not be stored. The after-recovery command is left for the caller to reap.
  */
 struct json_object *steward_run(struct steward *steward, struct incident *in, pid_t pid,
-				struct report *report);
+				struct herald herald, struct report *report);
 
 /* Tells the records of @pid, if it has any, of its wait status. */
 void steward_ended(struct steward *steward, pid_t pid, int status);
