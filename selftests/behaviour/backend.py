@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from session import REPRIEVE, Case, run, wait_for
+from session import REPRIEVE, Case, run, victim, wait_for
 
 BACKEND = os.environ.get("BACKEND", "ptrace")
 DEFAULTS = {"mode": "recover", "faults": "default", "budget": "unlimited"}
@@ -36,3 +36,27 @@ class Protected(Case):
     def record(self, pid):
         """The latest of a process. It is written after the task has gone on."""
         return wait_for(lambda: self.records(pid), f"a record of {pid}")[-1]
+
+
+class Victim(Protected):
+    def working(self, name, *scene, **settings):
+        """A victim that has a total of 42 to lose."""
+        session = self.protect(victim(name), settings)
+        self.assertEqual(session.prompt(), "", session.errors)
+        for line in "add 42", *scene:
+            self.assertTrue(session.tell(line), session.errors)
+        return session
+
+    def survives(self, session, command):
+        """The command fails by the program's own error path, and answers nothing."""
+        before = session.errors.count("victim: ")
+        answer = session.tell(command)
+        if answer is None:
+            self.fail(self.complete([REPRIEVE, "info", self.record(session.pid)["id"]]).stdout)
+        self.assertEqual(answer, "", session.errors)
+        self.assertEqual(session.errors.count("victim: "), before + 1, session.errors)
+        self.assertEqual(session.tell("total"), "42")
+
+    def dies(self, session, command, signo):
+        self.assertIsNone(session.tell(command), session.errors)
+        self.assertEqual(session.finish(), -signo, session.errors)

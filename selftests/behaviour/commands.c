@@ -5,15 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const struct command *find(const struct command *command, const char *name)
+{
+	for (; command && command->name; command++)
+		if (!strcmp(name, command->name))
+			return command;
+	return NULL;
+}
+
 const struct command *command_parse(char *line, long *argument)
 {
 	char *name = strsep(&line, " \n");
 
 	*argument = line ? strtol(line, NULL, 10) : 0;
-	for (const struct command *command = commands; command->name; command++)
-		if (!strcmp(name, command->name))
-			return command;
-	return NULL;
+	return find(commands, name) ?: find(more_commands, name);
 }
 
 char *command_read(void)

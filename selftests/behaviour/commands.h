@@ -12,8 +12,14 @@ struct command {
 	int (*run)(long argument, long *answer);
 };
 
-/* Up to an entry with no name. */
-extern const struct command commands[];
+#define COMMAND(name) static int do_##name(long argument, long *answer)
+#define ENTRY(name)              \
+	{                        \
+#name, do_##name \
+	}
+
+/* Each up to an entry with no name. A victim may add the second to another's first. */
+extern const struct command commands[], more_commands[] __attribute__((weak));
 
 /* Called by the main loop whenever a command has failed. */
 void after_failure(void);

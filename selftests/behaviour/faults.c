@@ -13,12 +13,6 @@
 
 #include "commands.h"
 
-#define COMMAND(name) static int do_##name(long argument, long *answer)
-#define ENTRY(name)              \
-	{                        \
-#name, do_##name \
-	}
-
 enum {
 	PAGE = 4096
 };
@@ -28,7 +22,7 @@ static long *volatile nowhere;
 static long *volatile guarded;
 static _Atomic long interruptions;
 
-void after_failure(void)
+__attribute__((weak)) void after_failure(void)
 {
 }
 

@@ -12,32 +12,8 @@ import socket
 import termios
 
 import tap
-from backend import Protected
-from session import PATIENCE, REPRIEVE, python, victim, wait_for
-
-
-class Victim(Protected):
-    def working(self, name, *scene, **settings):
-        """A victim that has a total of 42 to lose."""
-        session = self.protect(victim(name), settings)
-        self.assertEqual(session.prompt(), "", session.errors)
-        for line in "add 42", *scene:
-            self.assertTrue(session.tell(line), session.errors)
-        return session
-
-    def survives(self, session, command):
-        """The command fails by the program's own error path, and answers nothing."""
-        before = session.errors.count("victim: ")
-        answer = session.tell(command)
-        if answer is None:
-            self.fail(self.complete([REPRIEVE, "info", self.record(session.pid)["id"]]).stdout)
-        self.assertEqual(answer, "", session.errors)
-        self.assertEqual(session.errors.count("victim: "), before + 1, session.errors)
-        self.assertEqual(session.tell("total"), "42")
-
-    def dies(self, session, command, signo):
-        self.assertIsNone(session.tell(command), session.errors)
-        self.assertEqual(session.finish(), -signo, session.errors)
+from backend import Protected, Victim
+from session import PATIENCE, python, victim, wait_for
 
 
 class Recoveries(Victim):
