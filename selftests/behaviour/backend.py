@@ -29,9 +29,9 @@ class Protected(Case):
             Protected.in_force = settings
         return self.start(command, **options)
 
-    def records(self, pid):
+    def records(self, pid=None):
         listed = json.loads(self.complete([REPRIEVE, "list", "--json"]).stdout)
-        return [record for record in listed if record["pid"] == pid]
+        return [record for record in listed if pid in (None, record["pid"])]
 
     def record(self, pid):
         """The latest of a process. It is written after the task has gone on."""
