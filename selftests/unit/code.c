@@ -157,7 +157,7 @@ static void an_epilogue_tells_what_cfi_does(void **state)
 	for (unsigned int i = 0; i < 10; i++) {
 		struct frame frame = stack.frames[i];
 
-		if (!epilogue_unwind(&program, frame.regs))
+		if (!epilogue_unwind(&program, frame.regs, false, &frame.pc_slot))
 			continue;
 		for (int j = 0; j < ARCH_REGISTERS; j++)
 			if ((arch.callee_saved | 1UL << arch.sp | 1UL << arch.pc) & 1UL << j)

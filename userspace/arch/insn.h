@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An instruction, reduced to what the analysis of code needs. Registers have DWARF's numbers. */
+/* An instruction, reduced to what the analysis of code needs. */
 #ifndef ARCH_INSN_H
 #define ARCH_INSN_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
-	INSN_MAX_LENGTH = 15,
+	INSN_MAX_LENGTH = 16,
+	INSN_MAX_PARTS = 3,
 	NO_REGISTER = -1,
 };
 
@@ -17,7 +19,7 @@ enum op {
 	OP_MOVE,
 	OP_MOVE_SIGNED,
 	OP_ADDRESS, /* @to = the address of @from */
-	OP_ADD,
+	OP_ADD, /* @to = @left + @from, and so on */
 	OP_SUB,
 	OP_AND,
 	OP_OR,
@@ -27,11 +29,11 @@ enum op {
 	OP_SAR,
 	OP_NEG,
 	OP_NOT,
-	OP_COMPARE,
+	OP_COMPARE, /* with a @condition that fails, the flags become @otherwise */
 	OP_TEST,
 	OP_SET, /* @to = @condition ? 1 : 0 */
 	OP_MASK, /* @to = @condition ? -1 : 0 */
-	OP_SELECT, /* @to = @condition ? @from : @to */
+	OP_SELECT, /* @to = @condition ? @from : @left */
 	OP_PUSH,
 	OP_POP,
 	OP_LEAVE, /* sp = fp, then pop fp */
@@ -39,7 +41,7 @@ enum op {
 	/* The rest change the flow. Their target is @to. */
 	OP_CALL,
 	OP_JUMP,
-	OP_BRANCH,
+	OP_BRANCH, /* by the flags, or by a register @left, of which @from may be a mask */
 	OP_RETURN,
 	OP_TRAP, /* the instruction that compilers put where control must not pass */
 	OP_HALT,
@@ -60,6 +62,7 @@ enum operand_kind {
 	OPERAND_REGISTER,
 	OPERAND_CONSTANT,
 	OPERAND_MEMORY, /* at @reg + @index * @scale + @value */
+	OPERAND_THREAD, /* the thread pointer */
 	OPERAND_OPAQUE, /* a vector register, or thread-local memory */
 };
 
@@ -73,15 +76,35 @@ struct operand {
 
 struct insn {
 	uint64_t at, next;
-	uint64_t reads,
-		writes; /* masks of registers; those that only form an address are not here */
+	/* Masks of registers. Those that only form an address are not read. */
+	uint64_t reads, writes;
 	struct operand to, from;
+	struct operand left; /* @to, unless the instruction has three operands */
+	struct operand second; /* of a move of a pair: the register that goes with the next word */
+	int16_t advance; /* what a move adds to its memory operand's register afterwards */
 	uint8_t op;
 	uint8_t condition;
+	uint8_t otherwise; /* a mask of the conditions that then hold */
 	bool negated;
 	bool sets_flags;
 	bool stores; /* into @to, which is memory */
-	bool exchanges; /* @to, atomically, as in taking a lock */
+	bool exchanges; /* its memory operand, atomically, as in taking a lock */
 };
+
+/* The operand that is in memory, or NULL. */
+static inline const struct operand *insn_memory(const struct insn *insn)
+{
+	if (insn->to.kind == OPERAND_MEMORY)
+		return &insn->to;
+	return insn->from.kind == OPERAND_MEMORY ? &insn->from : NULL;
+}
+
+static inline bool insn_is_compound(const struct insn *insn)
+{
+	return insn->second.kind || insn->advance;
+}
+
+/* Takes a compound move apart, into instructions that do one thing each. Returns their count. */
+unsigned int insn_split(const struct insn *insn, struct insn parts[INSN_MAX_PARTS]);
 
 #endif

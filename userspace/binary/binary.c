@@ -213,19 +213,18 @@ struct cursor binary_cursor(const struct binary *binary, uint64_t address)
 	return cursor;
 }
 
-uint64_t binary_gadget(struct binary *binary, enum gadget gadget)
+struct gadget binary_gadget(struct binary *binary, enum gadget_kind kind)
 {
-	const struct code_bytes *wanted = &arch.gadgets[gadget];
+	struct gadget *gadget = &binary->gadgets[kind];
 
-	for (unsigned int i = 0; i < binary->segment_count && !binary->gadgets[gadget]; i++) {
+	for (unsigned int i = 0;
+	     i < binary->segment_count && !binary->searched[kind] && !gadget->address; i++) {
 		const struct segment *segment = &binary->segments[i];
-		const unsigned char *code = binary->image + segment->offset, *found;
 
-		if (!(segment->flags & PF_X))
-			continue;
-		found = memmem(code, segment->file_size, wanted->bytes, wanted->size);
-		if (found)
-			binary->gadgets[gadget] = segment->address + (found - code);
+		if (segment->flags & PF_X)
+			*gadget = arch.find_gadget(kind, binary->image + segment->offset,
+						   segment->file_size, segment->address);
 	}
-	return binary->gadgets[gadget];
+	binary->searched[kind] = true;
+	return *gadget;
 }

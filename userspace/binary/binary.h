@@ -52,7 +52,8 @@ struct binary {
 	struct table flows; /* by call site and value: what follows */
 	struct function_entry *functions; /* where the file has no index of its own */
 	size_t function_count;
-	uint64_t gadgets[GADGET_COUNT];
+	struct gadget gadgets[GADGET_COUNT];
+	bool searched[GADGET_COUNT];
 };
 
 /* Reads the file @fd, or finds it in the cache. NULL if it is no ELF file for this machine. */
@@ -66,7 +67,6 @@ void binary_free(struct binary *binary);
 const struct segment *binary_segment(const struct binary *binary, uint64_t address);
 /* From @address to the end of what the file holds of its segment. */
 struct cursor binary_cursor(const struct binary *binary, uint64_t address);
-/* The address of a gadget in the file's code, or 0. */
-uint64_t binary_gadget(struct binary *binary, enum gadget gadget);
+struct gadget binary_gadget(struct binary *binary, enum gadget_kind kind);
 
 #endif

@@ -68,19 +68,19 @@ static void read_rule(Dwarf_Frame *frame, struct cfi_rule *rule)
 	Dwarf_Op room[3], *ops;
 	size_t count;
 
-	if (dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame) != arch.return_address ||
+	if (dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame) != return_column() ||
 	    dwarf_frame_cfa(frame, &ops, &count))
 		return;
 	rule->cfa = read_cfa(ops, count);
 	rule->found = rule->cfa.kind != PLACE_UNKNOWN;
 
 	for (int i = 0; i < ARCH_REGISTERS; i++) {
-		if (dwarf_frame_register(frame, i, room, &ops, &count))
+		if (dwarf_frame_register(frame, arch.dwarf_number(i), room, &ops, &count))
 			continue;
 		/* libdw 0.188 calls an unmentioned rbx undefined, where the ABI says unchanged. */
 		if (count)
 			rule->regs[i] = read_register(ops, count);
-		else if (i == arch.return_address && ops)
+		else if (i == return_column() && ops)
 			rule->outermost = true;
 		else
 			rule->regs[i].kind = PLACE_SAME;

@@ -13,6 +13,8 @@
 enum {
 	MIN_TEXT = 2,
 	MAX_TEXT = 400,
+	MAX_STUB = 6, /* instructions */
+	MAX_PROLOGUE = 24,
 };
 
 /* A module's code is read from its file, which spares a system call for each page. */
@@ -51,11 +53,8 @@ const struct insn *code_at(struct program *program, uint64_t address)
 
 const struct insn *code_call_before(struct program *program, uint64_t address)
 {
-	/* Commonest first, since the tail of one call can read as a shorter one. */
-	static const uint8_t lengths[] = { 5, 6, 3, 2, 4, 7, 8 };
-
-	for (size_t i = 0; i < sizeof(lengths); i++) {
-		const struct insn *call = code_at(program, address - lengths[i]);
+	for (const uint8_t *size = arch.call_sizes; *size; size++) {
+		const struct insn *call = code_at(program, address - *size);
 
 		if (call && call->op == OP_CALL && call->next == address &&
 		    (call->to.kind != OPERAND_CONSTANT || program_is_code(program, call->to.value)))
@@ -71,32 +70,61 @@ static bool goes_through_slot(const struct insn *insn)
 }
 
 /* Until lazy binding has filled a slot, it points back into its own module. */
-static uint64_t read_slot(struct program *program, const struct insn *insn)
+static uint64_t read_slot(struct program *program, uint64_t user, uint64_t slot)
 {
-	const struct module *module = program_module(program, insn->at);
-	uint64_t target = program_word(program, insn->to.value);
+	const struct module *module = program_module(program, user);
+	uint64_t target = program_word(program, slot);
 	const char *name;
 
 	if (module && target >= module->code->start && target < module->code->end) {
-		name = symbol_imported(module->binary, insn->to.value - module->bias);
+		name = symbol_imported(module->binary, slot - module->bias);
 		if (name)
 			return program_symbol(program, name);
 	}
 	return program_is_code(program, target) ? target : 0;
 }
 
+static bool writes_argument(const struct insn *insn)
+{
+	for (int i = 0; i < ARCH_ARGUMENTS; i++)
+		if (insn->writes & 1UL << arch.arguments[i])
+			return true;
+	return false;
+}
+
+/* The slot that a stub at @at jumps through, or 0. It may first put the slot's page in a register. */
+static uint64_t slot_of_stub(struct program *program, uint64_t at)
+{
+	const struct insn *insn, *page = NULL, *load = NULL;
+
+	for (int i = 0; i < MAX_STUB && (insn = code_at(program, at)) && !writes_argument(insn);
+	     i++, at = insn->next) {
+		bool moves = insn->op == OP_MOVE && insn->to.kind == OPERAND_REGISTER;
+
+		if (insn->op == OP_JUMP && goes_through_slot(insn))
+			return insn->to.value;
+		if (insn->op == OP_JUMP && load && insn->to.kind == OPERAND_REGISTER &&
+		    insn->to.reg == load->to.reg)
+			return page->from.value + load->from.value;
+		if (moves && !page && insn->from.kind == OPERAND_CONSTANT)
+			page = insn;
+		else if (moves && page && insn->from.kind == OPERAND_MEMORY &&
+			 insn->from.reg == page->to.reg)
+			load = insn;
+		else if (insn->op != OP_NOP && !(insn->op == OP_ADD && load))
+			break;
+	}
+	return 0;
+}
+
 static uint64_t resolve(struct program *program, const struct insn *insn)
 {
-	const struct insn *stub;
+	uint64_t slot;
 
 	if (goes_through_slot(insn))
-		return read_slot(program, insn);
-	stub = code_at(program, insn->to.value);
-	if (stub && stub->op == OP_NOP)
-		stub = code_at(program, stub->next);
-	if (stub && stub->op == OP_JUMP && goes_through_slot(stub))
-		return read_slot(program, stub);
-	return insn->to.value;
+		return read_slot(program, insn->at, insn->to.value);
+	slot = slot_of_stub(program, insn->to.value);
+	return slot ? read_slot(program, insn->to.value, slot) : (uint64_t)insn->to.value;
 }
 
 uint64_t code_target(struct program *program, const struct insn *insn)
@@ -129,7 +157,24 @@ bool code_is_tail_call(struct program *program, const struct insn *jump)
 	if (jump->to.kind == OPERAND_CONSTANT && target >= function.start && target < function.end)
 		return false;
 	rule = cfi_rule_at(module->binary, jump->at - module->bias);
-	return rule && rule->cfa.base == arch.sp && rule->cfa.offset <= (int)sizeof(target);
+	return rule && rule->cfa.base == arch.sp && rule->cfa.offset <= (int)call_push_size();
+}
+
+bool code_overwrites(struct program *program, uint64_t function, int reg)
+{
+	const struct insn *insn;
+
+	for (int i = 0; i < MAX_PROLOGUE && (insn = code_at(program, function));
+	     i++, function = insn->next) {
+		const struct operand *memory = insn_memory(insn);
+
+		if (insn->op >= OP_SYSCALL || insn->reads & 1UL << reg ||
+		    (memory && (memory->reg == reg || memory->index == reg)))
+			break;
+		if (insn->writes & 1UL << reg)
+			return true;
+	}
+	return false;
 }
 
 size_t code_text_length(struct program *program, uint64_t address)

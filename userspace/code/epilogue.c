@@ -15,6 +15,7 @@ enum {
 struct path {
 	uint64_t regs[ARCH_REGISTERS];
 	uint64_t known; /* a mask */
+	uint64_t pc_slot;
 };
 
 struct search {
@@ -34,6 +35,8 @@ static void assign(struct path *path, unsigned int reg, uint64_t value, bool kno
 static void load(struct search *search, struct path *path, int reg, uint64_t address)
 {
 	assign(path, reg, program_word(search->program, address), address >= search->floor);
+	if (reg == return_column())
+		path->pc_slot = address;
 }
 
 static void pop(struct search *search, struct path *path, int reg)
@@ -52,9 +55,15 @@ static void step(struct search *search, struct path *path, const struct insn *in
 	bool in_frame = to != NO_REGISTER && from->reg >= 0 &&
 			(from->reg == arch.sp || from->reg == arch.fp) &&
 			from->index == NO_REGISTER && path->known & 1UL << from->reg;
-	bool by_constant = to != NO_REGISTER && to == arch.sp && from->kind == OPERAND_CONSTANT;
+	bool by_constant = to != NO_REGISTER && to == arch.sp && from->kind == OPERAND_CONSTANT &&
+			   (insn->left.reg == arch.sp || insn->left.reg == arch.fp);
 
-	if (insn->op == OP_PUSH) {
+	if (insn_is_compound(insn)) {
+		struct insn parts[INSN_MAX_PARTS];
+
+		for (unsigned int i = 0, count = insn_split(insn, parts); i < count; i++)
+			step(search, path, &parts[i]);
+	} else if (insn->op == OP_PUSH) {
 		path->regs[arch.sp] -= sizeof(uint64_t);
 	} else if (insn->op == OP_POP) {
 		pop(search, path, to);
@@ -62,7 +71,10 @@ static void step(struct search *search, struct path *path, const struct insn *in
 		assign(path, arch.sp, path->regs[arch.fp], path->known & 1UL << arch.fp);
 		pop(search, path, arch.fp);
 	} else if (by_constant && (insn->op == OP_ADD || insn->op == OP_SUB)) {
-		path->regs[to] += insn->op == OP_ADD ? from->value : -from->value;
+		assign(path, to,
+		       path->regs[insn->left.reg] +
+			       (insn->op == OP_ADD ? from->value : -from->value),
+		       path->known & 1UL << insn->left.reg);
 	} else if (in_frame && insn->op == OP_MOVE && from->kind == OPERAND_MEMORY) {
 		load(search, path, to, path->regs[from->reg] + from->value);
 	} else if (in_frame && to == arch.sp && (insn->op == OP_MOVE || insn->op == OP_ADDRESS)) {
@@ -72,13 +84,23 @@ static void step(struct search *search, struct path *path, const struct insn *in
 	}
 }
 
-static bool can_return(struct search *search, const struct path *path)
+static bool do_return(struct search *search, struct path *path)
 {
-	uint64_t needed = arch.callee_saved | 1UL << arch.sp, sp = path->regs[arch.sp];
+	uint64_t needed = arch.callee_saved | 1UL << arch.sp | 1UL << return_column();
 
-	return (path->known & needed) == needed && sp >= search->floor &&
-	       (sp + sizeof(sp)) % STACK_ALIGN == 0 &&
-	       code_call_before(search->program, program_word(search->program, sp));
+	if (arch.link == NO_REGISTER)
+		pop(search, path, arch.pc);
+	path->regs[arch.pc] = arch.strip(path->regs[return_column()]);
+	return (path->known & needed) == needed && path->regs[arch.sp] >= search->floor &&
+	       path->regs[arch.sp] % STACK_ALIGN == 0 &&
+	       code_call_before(search->program, path->regs[arch.pc]);
+}
+
+static bool pops(const struct insn *insn)
+{
+	if (insn->op == OP_POP)
+		return insn->to.reg >= 0 && arch.callee_saved & 1UL << insn->to.reg;
+	return insn->advance > 0 && insn->from.reg == arch.sp;
 }
 
 /* A jump that comes straight after a pop is a tail call, and as good as a return. */
@@ -95,7 +117,7 @@ static bool follow(struct search *search, struct path *path)
 		    (insn->op == OP_CALL && call_is_final(search->program, insn)))
 			return false;
 		if (insn->op == OP_RETURN || (insn->op == OP_JUMP && popped))
-			return can_return(search, path);
+			return do_return(search, path);
 		if ((insn->op == OP_BRANCH || insn->op == OP_JUMP) &&
 		    insn->to.kind == OPERAND_CONSTANT && search->pending_count < MAX_PENDING) {
 			path->regs[arch.pc] = insn->to.value;
@@ -105,27 +127,30 @@ static bool follow(struct search *search, struct path *path)
 			return false;
 		if (insn->op < OP_CALL)
 			step(search, path, insn);
-		popped = insn->op == OP_POP && insn->to.reg >= 0 &&
-			 arch.callee_saved & 1UL << insn->to.reg;
+		else if (insn->op == OP_CALL && arch.link != NO_REGISTER)
+			assign(path, arch.link, 0, false);
+		popped = insn->op == OP_NOP ? popped : pops(insn);
 	}
 	return false;
 }
 
-bool epilogue_unwind(struct program *program, uint64_t regs[ARCH_REGISTERS])
+bool epilogue_unwind(struct program *program, uint64_t regs[ARCH_REGISTERS], bool interrupted,
+		     uint64_t *pc_slot)
 {
 	struct search search = { program, regs[arch.sp], .pending_count = 1 };
 	bool found = false;
 	struct path path;
 
 	memcpy(search.pending->regs, regs, sizeof(path.regs));
-	search.pending->known = arch.callee_saved | 1UL << arch.sp;
+	search.pending->known =
+		arch.callee_saved | 1UL << arch.sp | (uint64_t)interrupted << return_column();
 	while (search.pending_count && !found) {
 		path = search.pending[--search.pending_count];
 		found = follow(&search, &path);
 	}
 	table_deinit(&search.seen);
 	if (found) {
-		pop(&search, &path, arch.pc);
+		*pc_slot = path.pc_slot;
 		memcpy(regs, path.regs, sizeof(path.regs));
 	}
 	return found;

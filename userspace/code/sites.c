@@ -8,6 +8,7 @@ enum {
 	MAX_PARTS = 2,
 	QUESTION_BUDGET = 2000,
 	MAX_SIZE = 24 << 10, /* of a function; of a larger one, its end is scanned */
+	MAX_ATOMIC = 6, /* instructions ahead of the exchange, in a routine that does no more */
 	WINDOW = 2 << 10, /* where no CFI tells a function's extent */
 };
 
@@ -74,6 +75,33 @@ static bool may_be_final(struct walk *walk, const struct insn *call)
 	       !code_decode(walk->scan->program, call->next, &next) || next.op == OP_NOP;
 }
 
+static void visit_exchange(struct walk *walk, const struct insn *insn)
+{
+	const struct operand *memory = insn_memory(insn);
+
+	if (memory)
+		walk->scan->found(
+			walk->scan->data,
+			&(struct site){ insn, .args = { state_address(&walk->state, memory) } });
+}
+
+/* For a processor that may lack atomic instructions, a compiler calls a routine that chooses. */
+static void visit_atomic_routine(struct walk *walk, uint64_t at)
+{
+	const struct insn *insn;
+	uint64_t written = 0;
+
+	for (int i = 0; i < MAX_ATOMIC && (insn = code_at(walk->scan->program, at)) &&
+			(insn->op < OP_CALL || insn->op == OP_BRANCH);
+	     i++, at = insn->next) {
+		const struct operand *memory = insn_memory(insn);
+
+		if (insn->exchanges && memory && memory->reg >= 0 && !(written >> memory->reg & 1))
+			visit_exchange(walk, insn);
+		written |= insn->writes;
+	}
+}
+
 static void visit_call(struct walk *walk, const struct insn *call, bool cold)
 {
 	struct program *program = walk->scan->program;
@@ -82,6 +110,8 @@ static void visit_call(struct walk *walk, const struct insn *call, bool cold)
 
 	site->insn = call;
 	site->target = code_target(program, call);
+	if (walk->scan->exchanges && program_role(program, site->target) == MODULE_PROGRAM)
+		visit_atomic_routine(walk, site->target);
 	for (int i = 0; i < ARCH_ARGUMENTS; i++) {
 		site->args[i] = walk->state.regs[arch.arguments[i]];
 		if (site->args[i].kind == VALUE_CONSTANT && site->args[i].number >> 16)
@@ -110,10 +140,8 @@ static void visit_other(struct walk *walk, const struct insn *insn)
 {
 	struct state *state = &walk->state;
 
-	if (insn->exchanges && walk->scan->exchanges && insn->to.kind == OPERAND_MEMORY)
-		walk->scan->found(
-			walk->scan->data,
-			&(struct site){ insn, .args = { state_address(state, &insn->to) } });
+	if (insn->exchanges && walk->scan->exchanges)
+		visit_exchange(walk, insn);
 	if (insn->op == OP_MOVE && insn->to.kind == OPERAND_MEMORY && !insn->to.value &&
 	    insn->to.reg != NO_REGISTER && state->regs[insn->to.reg].kind == VALUE_RESULT)
 		walk->site.stored = state_load(state, &insn->from, walk->scan->program);

@@ -17,7 +17,7 @@ static int64_t extend(uint64_t number, unsigned int size)
 
 void state_init(struct state *state)
 {
-	*state = (struct state){ .compared = NO_REGISTER };
+	*state = (struct state){ .flags.compared = NO_REGISTER };
 	state->regs[arch.sp].kind = VALUE_LOCAL;
 }
 
@@ -55,6 +55,8 @@ struct value state_load(struct state *state, const struct operand *from, struct 
 		return constant(from->value);
 	if (from->kind == OPERAND_REGISTER)
 		return state->regs[from->reg];
+	if (from->kind == OPERAND_THREAD)
+		return state->thread_pointer;
 	if (from->kind != OPERAND_MEMORY)
 		return unknown;
 	address = state_address(state, from);
@@ -99,11 +101,13 @@ static void store(struct state *state, const struct insn *insn, struct value val
 	}
 }
 
-static int evaluate(const struct state *state, enum condition condition)
+static int evaluate(const struct comparison *flags, enum condition condition)
 {
-	int64_t left = extend(state->left.number, state->width);
-	int64_t right = extend(state->right.number, state->width);
+	int64_t left = extend(flags->left.number, flags->width);
+	int64_t right = extend(flags->right.number, flags->width);
 
+	if (flags->literal && condition)
+		return flags->holding >> condition & 1;
 	switch (condition) {
 	case CONDITION_BELOW:
 		return (uint64_t)left < (uint64_t)right;
@@ -112,7 +116,7 @@ static int evaluate(const struct state *state, enum condition condition)
 	case CONDITION_BELOW_EQUAL:
 		return (uint64_t)left <= (uint64_t)right;
 	case CONDITION_NEGATIVE:
-		return extend((uint64_t)left - right, state->width) < 0;
+		return extend((uint64_t)left - right, flags->width) < 0;
 	case CONDITION_LESS:
 		return left < right;
 	case CONDITION_LESS_EQUAL:
@@ -122,52 +126,100 @@ static int evaluate(const struct state *state, enum condition condition)
 	}
 }
 
+static bool is_marked(const struct comparison *flags)
+{
+	return flags->left.marked || flags->right.marked;
+}
+
+static struct comparison comparison(const struct operand *operand, struct value left,
+				    struct value right)
+{
+	return (struct comparison){ left, right, operand->size,
+				    operand->kind == OPERAND_REGISTER ? operand->reg :
+									NO_REGISTER };
+}
+
+static struct comparison test_bits(struct state *state, const struct operand *operand,
+				   struct value a, struct value b)
+{
+	struct value bits = { a.number & b.number, .marked = a.marked || b.marked };
+
+	bits.kind = value_is_known(a) && value_is_known(b) ? VALUE_CONSTANT : VALUE_UNKNOWN;
+	state->masked |= a.marked && b.number != 1 && !state->tested;
+	return (struct comparison){ bits, constant(0), operand->size, NO_REGISTER };
+}
+
+/* What @insn's condition is of. */
+static struct comparison comparison_of(struct state *state, const struct insn *insn)
+{
+	struct value own;
+
+	if (insn->op != OP_BRANCH || insn->left.kind != OPERAND_REGISTER)
+		return state->flags;
+	own = state->regs[insn->left.reg];
+	use(state, insn->reads & state->unread);
+	if (own.marked && !state->first_width)
+		state->first_width = insn->left.size;
+	return insn->from.kind ? test_bits(state, &insn->left, own, constant(insn->from.value)) :
+				 comparison(&insn->left, own, constant(0));
+}
+
 int state_condition(struct state *state, const struct insn *insn)
 {
-	bool marked = state->left.marked || state->right.marked;
+	struct comparison flags = comparison_of(state, insn);
 	int holds = -1;
 
-	if (value_is_known(state->left) && value_is_known(state->right))
-		holds = evaluate(state, insn->condition);
+	if (value_is_known(flags.left) && value_is_known(flags.right))
+		holds = evaluate(&flags, insn->condition);
 	/* A comparison with something unknown takes the value for data. */
-	use(state, marked && holds < 0);
-	state->tested |= marked && holds >= 0 && insn->op == OP_BRANCH;
+	use(state, is_marked(&flags) && holds < 0);
+	state->tested |= is_marked(&flags) && holds >= 0 && insn->op == OP_BRANCH;
 	return holds < 0 ? -1 : holds ^ insn->negated;
 }
 
 void state_assume(struct state *state, const struct insn *branch, bool taken)
 {
+	struct comparison flags = comparison_of(state, branch);
+
 	if (branch->condition == CONDITION_EQUAL && taken != branch->negated &&
-	    state->compared != NO_REGISTER && state->right.kind == VALUE_CONSTANT)
-		state->regs[state->compared] = constant(cut(state->right.number, state->width));
+	    flags.compared != NO_REGISTER && flags.right.kind == VALUE_CONSTANT)
+		state->regs[flags.compared] = constant(cut(flags.right.number, flags.width));
 }
 
 static void set_flags(struct state *state, const struct insn *insn, struct value left,
 		      struct value right)
 {
-	state->left = left;
-	state->right = right;
-	state->width = insn->to.size;
-	state->compared = NO_REGISTER;
+	state->flags = (struct comparison){ left, right, insn->to.size, NO_REGISTER };
+}
+
+/* One link of a chain such as `a == 0 || b < 0`. */
+static void compare_if(struct state *state, const struct insn *insn, struct value a, struct value b)
+{
+	bool marked = is_marked(&state->flags);
+	int holds = state_condition(state, insn);
+
+	if (holds < 0)
+		set_flags(state, insn, (struct value){ .marked = a.marked || b.marked }, unknown);
+	else if (holds)
+		set_flags(state, insn, a, b);
+	else
+		state->flags = (struct comparison){ constant(0), constant(0), insn->to.size,
+						    NO_REGISTER, true,	      insn->otherwise };
+	/* A value that let the chain go on has been tested, whatever the next link finds. */
+	state->tested |= marked && holds >= 0;
 }
 
 static void compare(struct state *state, const struct insn *insn, struct value a, struct value b)
 {
-	bool in_register = insn->to.kind == OPERAND_REGISTER;
-	bool same = in_register && insn->from.kind == OPERAND_REGISTER &&
+	bool same = insn->to.kind == OPERAND_REGISTER && insn->from.kind == OPERAND_REGISTER &&
 		    insn->to.reg == insn->from.reg;
 
-	if (insn->op == OP_TEST && !same) {
-		struct value bits = { a.number & b.number, .marked = a.marked || b.marked };
-
-		bits.kind = value_is_known(a) && value_is_known(b) ? VALUE_CONSTANT : VALUE_UNKNOWN;
-		state->masked |= a.marked && b.number != 1 && !state->tested;
-		set_flags(state, insn, bits, constant(0));
-		return;
-	}
-	set_flags(state, insn, a, insn->op == OP_TEST ? constant(0) : b);
-	if (in_register)
-		state->compared = insn->to.reg;
+	if (insn->condition)
+		compare_if(state, insn, a, b);
+	else if (insn->op == OP_TEST && !same)
+		state->flags = test_bits(state, &insn->to, a, b);
+	else
+		state->flags = comparison(&insn->to, a, insn->op == OP_TEST ? constant(0) : b);
 }
 
 static uint64_t calculate(const struct insn *insn, uint64_t a, uint64_t b)
@@ -207,11 +259,13 @@ static struct value arithmetic(struct state *state, const struct insn *insn, str
 		use(state, out.marked);
 		out = unknown;
 	}
+	if (!insn->sets_flags)
+		return out;
 	if (insn->op == OP_SUB)
 		set_flags(state, insn, a, b);
 	else if (insn->op == OP_NEG)
 		set_flags(state, insn, constant(0), a);
-	else if (insn->sets_flags)
+	else
 		set_flags(state, insn, out, constant(0));
 	return out;
 }
@@ -230,7 +284,7 @@ static struct value choose(struct state *state, const struct insn *insn, struct 
 		out = holds ? b : a;
 	else
 		out = constant(insn->op == OP_MASK ? -holds : holds);
-	out.marked |= state->left.marked || state->right.marked;
+	out.marked |= is_marked(&state->flags);
 	return out;
 }
 
@@ -257,8 +311,8 @@ static void forget(struct state *state, uint64_t registers)
 	for (int i = 0; i < ARCH_REGISTERS; i++)
 		if (registers & 1UL << i)
 			state->regs[i] = unknown;
-	if (state->compared != NO_REGISTER && registers & 1UL << state->compared)
-		state->compared = NO_REGISTER;
+	if (state->flags.compared != NO_REGISTER && registers & 1UL << state->flags.compared)
+		state->flags.compared = NO_REGISTER;
 }
 
 static bool reads_marked(const struct state *state, const struct insn *insn)
@@ -272,7 +326,7 @@ static bool reads_marked(const struct state *state, const struct insn *insn)
 /* The value that @insn writes to its first operand. */
 static struct value result_of(struct state *state, const struct insn *insn, struct program *live)
 {
-	struct value a = state_load(state, &insn->to, live), b;
+	struct value a = state_load(state, &insn->left, live), b;
 
 	if (insn->op == OP_ADDRESS)
 		return insn->from.kind == OPERAND_MEMORY ? state_address(state, &insn->from) :
@@ -300,6 +354,13 @@ void state_step(struct state *state, const struct insn *insn, struct program *li
 
 	if (insn->op == OP_NOP)
 		return;
+	if (insn_is_compound(insn)) {
+		struct insn parts[INSN_MAX_PARTS];
+
+		for (unsigned int i = 0, count = insn_split(insn, parts); i < count; i++)
+			state_step(state, &parts[i], live);
+		return;
+	}
 	use(state, insn->reads & state->unread && insn->op != OP_PUSH);
 	state->unread &= ~insn->writes;
 	if (!state->first_width && reads_marked(state, insn))
@@ -332,7 +393,6 @@ void state_call(struct state *state, const struct insn *call, uint64_t target)
 	}
 	forget(state, ~(arch.callee_saved | 1UL << arch.sp));
 	state->regs[arch.result] = (struct value){ target, VALUE_RESULT };
-	state->left = state->right = unknown;
-	state->compared = NO_REGISTER;
+	state->flags = (struct comparison){ .compared = NO_REGISTER };
 	state->unread = 0;
 }

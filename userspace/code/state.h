@@ -23,6 +23,15 @@ enum {
 	STATE_SLOTS = 6
 };
 
+/* The flags, as a comparison of @width bytes. */
+struct comparison {
+	struct value left, right;
+	uint8_t width;
+	int8_t compared; /* the register on the left */
+	bool literal; /* the flags were set outright, so that the conditions in @holding hold */
+	uint8_t holding;
+};
+
 struct state {
 	struct value regs[ARCH_REGISTERS];
 	struct {
@@ -31,10 +40,8 @@ struct state {
 	} slots[STATE_SLOTS];
 	unsigned int slot_count;
 
-	/* The flags, as a comparison of @width bytes. @compared is the register on the left. */
-	struct value left, right;
-	uint8_t width;
-	int8_t compared;
+	struct comparison flags;
+	struct value thread_pointer;
 
 	uint64_t unread; /* the other result registers that still hold what the call left */
 	bool tested; /* the path has branched on a marked value */

@@ -12,20 +12,6 @@ enum {
 	MAX_SIGFRAME = 8192,
 };
 
-/* A call through a null pointer has done nothing but push its return address, so it is undone. */
-static bool undo_null_call(struct context *context)
-{
-	struct regs *regs = &context->thread.regs;
-	const struct insn *call =
-		code_call_before(&context->program, program_word(&context->program, regs_sp(regs)));
-
-	if (!call)
-		return false;
-	arch.set(regs, arch.pc, call->at);
-	arch.set(regs, arch.sp, regs_sp(regs) + sizeof(uint64_t));
-	return true;
-}
-
 static bool leads_to_null(struct context *context, const struct operand *target)
 {
 	const struct regs *regs = &context->thread.regs;
@@ -38,35 +24,53 @@ static bool leads_to_null(struct context *context, const struct operand *target)
 	return program_read(&context->program, word + target->value, &word, sizeof(word)) && !word;
 }
 
-/*
- * A jump through a null entry of a table leaves no trace. But a function's last call has left its
- * return address just under the stack. If one jump in that function leads to 0, that was it.
- */
-static void undo_null_jump(struct context *context)
+/* If one jump in the function that @last returns into leads to 0, that was it. */
+static bool undo_null_jump(struct context *context, uint64_t last)
 {
 	struct program *program = &context->program;
-	uint64_t last = program_word(program, regs_sp(&context->thread.regs) - sizeof(last)),
-		 found = 0;
+	uint64_t found = 0;
 	struct function function;
 	struct insn insn;
 
 	if (!code_call_before(program, last) || !program_function(program, last - 1, &function))
-		return;
+		return false;
 	for (uint64_t at = function.start; at < function.end && code_decode(program, at, &insn);
 	     at = insn.next) {
 		if (insn.op != OP_JUMP || !leads_to_null(context, &insn.to))
 			continue;
 		if (found)
-			return;
+			return false;
 		found = at;
 	}
 	arch.set(&context->thread.regs, arch.pc, found);
+	return found;
+}
+
+/*
+ * A call through a null pointer has done nothing but leave its return address, so it is undone.
+ * A jump through a null entry of a table leaves no trace. But its function's last call has left a
+ * return address just under the stack, or in the link register.
+ */
+static void undo_null_transfer(struct context *context)
+{
+	struct program *program = &context->program;
+	struct regs *regs = &context->thread.regs;
+	bool linked = arch.link != NO_REGISTER;
+	uint64_t next = linked ? arch.get(regs, arch.link) : program_word(program, regs_sp(regs));
+	const struct insn *call = code_call_before(program, next);
+
+	if (!call) {
+		undo_null_jump(context, program_word(program, regs_sp(regs) - sizeof(next)));
+	} else if (!linked || leads_to_null(context, &call->to) || !undo_null_jump(context, next)) {
+		arch.set(regs, arch.pc, call->at);
+		arch.set(regs, arch.sp, regs_sp(regs) + call_push_size());
+	}
 }
 
 static void unwind(struct context *context)
 {
-	if (!regs_pc(&context->thread.regs) && !undo_null_call(context))
-		undo_null_jump(context);
+	if (!regs_pc(&context->thread.regs))
+		undo_null_transfer(context);
 	stack_unwind(&context->stack, &context->program, &context->thread.regs);
 	context->first = 0;
 	while (context->first + 1 < context->stack.count &&

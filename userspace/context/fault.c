@@ -152,7 +152,7 @@ static bool is_overflow(struct context *context)
 	const struct mapping *there = program_mapping(&context->program, context->address);
 	uint64_t sp = regs_sp(&context->thread.regs);
 
-	return context->address + arch.red_zone + sizeof(sp) >= sp &&
+	return context->address + arch.red_zone + arch.push_reach >= sp &&
 	       context->address < sp + STACK_REACH && !(there && there->prot & PROT_WRITE);
 }
 
@@ -182,6 +182,9 @@ static const char *classify_access(struct context *context, const struct insn *i
 	/* A general protection fault has no address. */
 	if (context->code == SI_KERNEL)
 		return insn->op >= OP_CALL ? "it jumped to a bad address" : NULL;
+	if (context->signo == SIGSEGV &&
+	    (context->code == SEGV_MTESERR || context->code == SEGV_MTEAERR))
+		return "the hardware found a wrong memory tag, so memory may be corrupted";
 	if (context->signo == SIGBUS) {
 		if (context->code != BUS_ADRERR)
 			return "the hardware reported a fault in memory";
@@ -215,6 +218,23 @@ static void check_last_words(void *data, const struct site *site)
 			value_is_known(site->args[i]) && site->args[i].number == words->stream;
 }
 
+/* An instruction of a fixed size has no room for an address, so one just ahead of it loads that. */
+static bool stores_at_fixed_address(struct program *program, const struct insn *insn)
+{
+	if (!insn->stores || insn->to.kind != OPERAND_MEMORY || insn->to.index != NO_REGISTER)
+		return false;
+	if (insn->to.reg == NO_REGISTER)
+		return true;
+	for (uint64_t back = arch.insn_size; back && back <= LAST_WORDS_REACH;
+	     back += arch.insn_size) {
+		const struct insn *earlier = code_at(program, insn->at - back);
+
+		if (earlier && earlier->writes & 1UL << insn->to.reg)
+			return earlier->op == OP_MOVE && earlier->from.kind == OPERAND_CONSTANT;
+	}
+	return false;
+}
+
 /* A message on standard error, and then a trap or a store to a fixed address, is a way to abort. */
 static bool has_last_words(struct context *context, const struct insn *insn)
 {
@@ -224,14 +244,41 @@ static bool has_last_words(struct context *context, const struct insn *insn)
 	struct table scanned = { 0 };
 	struct site_scan scan = { program, .scanned = &scanned, &budget, check_last_words, &words };
 
-	if (insn->op != OP_TRAP && !(insn->stores && insn->to.kind == OPERAND_MEMORY &&
-				     insn->to.reg == NO_REGISTER && insn->to.index == NO_REGISTER))
+	if (insn->op != OP_TRAP && !stores_at_fixed_address(program, insn))
 		return false;
 	words.stream = program_libc_symbol(program, "_IO_2_1_stderr_");
 	if (words.stream)
 		sites_scan(&scan, insn->at);
 	table_deinit(&scanned);
 	return words.said;
+}
+
+/*
+ * A compiler's trap for a null pointer or a zero divisor follows a test for zero. The flags tell
+ * of that, unless each branch that leads to the trap tests a register by itself.
+ */
+static bool follows_test_for_zero(struct context *context, uint64_t trap)
+{
+	const struct regs *regs = &context->thread.regs;
+	bool by_flags = false, by_register = false;
+	struct function function = { 0 };
+	struct insn insn;
+
+	program_function(&context->program, trap, &function);
+	for (uint64_t at = function.start;
+	     at < function.end && code_decode(&context->program, at, &insn); at = insn.next) {
+		bool taken = (uint64_t)insn.to.value == trap;
+
+		if (insn.op != OP_BRANCH || (!taken && insn.next != trap))
+			continue;
+		by_register |= insn.left.kind == OPERAND_REGISTER;
+		by_flags |= insn.left.kind != OPERAND_REGISTER;
+		if (insn.left.kind == OPERAND_REGISTER && insn.condition == CONDITION_EQUAL &&
+		    !insn.from.kind && taken != insn.negated &&
+		    !(arch.get(regs, insn.left.reg) << (64 - 8 * insn.left.size)))
+			return true;
+	}
+	return (by_flags || !by_register) && arch.found_equal(regs);
 }
 
 static const char *classify_signal(struct context *context)
@@ -246,10 +293,9 @@ static const char *classify_signal(struct context *context)
 		context->fault = FAULT_ABORT;
 		return NULL;
 	}
-	if (context->signo == SIGILL) {
-		/* A compiler's trap for a null pointer or a zero divisor follows a test for zero. */
-		context->fault =
-			arch.found_equal(&context->thread.regs) ? FAULT_ILLEGAL : FAULT_ABORT;
+	if (context->signo == SIGILL || context->signo == arch.trap_signal) {
+		context->fault = insn && follows_test_for_zero(context, insn->at) ? FAULT_ILLEGAL :
+										    FAULT_ABORT;
 		return insn && insn->op == OP_TRAP ? NULL : "it ran an illegal instruction";
 	}
 	if (!insn)

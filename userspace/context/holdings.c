@@ -182,7 +182,7 @@ static void check_release(struct finder *finder, uint64_t function, uint64_t loc
 		bool taken;
 	} releases[] = {
 		{ "pthread_rwlock_unlock", word >> RWLOCK_READER_SHIFT && !(word & 1) },
-		{ "pthread_spin_unlock", word <= 0 },
+		{ "pthread_spin_unlock", word != arch.free_spin_lock },
 		{ "sem_post", !word },
 	};
 
@@ -262,11 +262,11 @@ static void scan_frame(struct finder *finder, const struct frame *frame, uint64_
 			      frame->regs, (struct value){ 0 });
 }
 
-/* A stream's lock is a futex, a count, and the owner's thread pointer. */
+/* A stream's lock is a futex, a count, and the owner's control block. */
 static void scan_streams(struct finder *finder)
 {
 	struct program *program = finder->program;
-	uint64_t self = arch.thread_pointer(&finder->context->thread.regs);
+	uint64_t self = libc_thread(finder->context, &finder->context->thread.regs);
 	uint64_t stream = program_word(program, program_libc_symbol(program, "_IO_list_all"));
 
 	for (int i = 0; stream && i < MAX_STREAMS; i++) {

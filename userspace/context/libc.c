@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "code/code.h"
+#include "code/state.h"
 
 enum {
-	MAX_PROLOGUE = 4,
+	MAX_ACCESSOR = 8, /* instructions */
 	MAX_ARGUMENTS = 64,
 	MAX_LINE = 64 << 10,
 	/* From glibc's libio.h. */
@@ -14,19 +15,44 @@ enum {
 	IO_LINE_BUF = 0x0200,
 };
 
-/* __errno_location() adds a word from its GOT to the thread pointer. */
-uint64_t libc_errno_address(struct context *context)
+/* What a function that only adds to the thread pointer returns, or 0. */
+static uint64_t evaluate(struct context *context, const char *name, const struct regs *regs)
 {
 	struct program *program = &context->program;
-	uint64_t at = program_libc_symbol(program, "__errno_location");
+	uint64_t at = program_libc_symbol(program, name);
 	const struct insn *insn;
+	struct state state;
 
-	for (int i = 0; i < MAX_PROLOGUE && (insn = code_at(program, at)); i++, at = insn->next)
-		if (insn->op == OP_MOVE && insn->from.kind == OPERAND_MEMORY &&
-		    insn->from.reg == NO_REGISTER)
-			return arch.thread_pointer(&context->thread.regs) +
-			       program_word(program, insn->from.value);
+	state_init(&state);
+	state.thread_pointer = (struct value){ arch.thread_pointer(regs), VALUE_LIVE };
+	for (int i = 0; i < MAX_ACCESSOR && (insn = code_at(program, at)); i++, at = insn->next) {
+		if (insn->op == OP_RETURN && state.regs[arch.result].kind == VALUE_LIVE)
+			return state.regs[arch.result].number;
+		if (insn->op >= OP_CALL)
+			break;
+		state_step(&state, insn, program);
+	}
 	return 0;
+}
+
+uint64_t libc_errno_address(struct context *context)
+{
+	return evaluate(context, "__errno_location", &context->thread.regs);
+}
+
+uint64_t libc_thread(struct context *context, const struct regs *regs)
+{
+	return evaluate(context, "pthread_self", regs) ?: arch.thread_pointer(regs);
+}
+
+uint64_t libc_pointer_guard(struct context *context)
+{
+	struct program *program = &context->program;
+
+	return program_word(program, arch.pointer_guard ?
+					     arch.thread_pointer(&context->thread.regs) +
+						     arch.pointer_guard :
+					     program_symbol(program, "__pointer_chk_guard"));
 }
 
 uint64_t libc_stream(struct context *context, int fd, FILE *stream)

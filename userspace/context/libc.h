@@ -9,6 +9,10 @@
 
 /* Each address is 0 where the C library is not glibc, or has no symbols. */
 uint64_t libc_errno_address(struct context *context);
+/* The control block of the thread that has @regs, which is its pthread_t. */
+uint64_t libc_thread(struct context *context, const struct regs *regs);
+/* What the addresses in a jmp_buf are mangled with. */
+uint64_t libc_pointer_guard(struct context *context);
 /* Reads the task's stdin or stdout, by its descriptor. Returns the FILE's address. */
 uint64_t libc_stream(struct context *context, int fd, FILE *stream);
 /* Whether what the program prints leaves stdout's buffer without waiting for more. */

@@ -12,6 +12,7 @@ enum {
 	MAX_DEPTH = 8 << 20,
 	MAX_UNDESCRIBED = 1 << 16,
 	MAX_SIGNAL_FRAMES = 16,
+	MAX_TRAMPOLINE = 16, /* bytes */
 };
 
 enum step {
@@ -45,11 +46,14 @@ static bool evaluate(const struct stack_reader *reader, const struct place *plac
 static int step_by_rule(const struct stack_reader *reader, const struct cfi_rule *rule,
 			const struct frame *inner, struct frame *outer)
 {
-	uint64_t wanted = rule->signal_frame ? ~0UL : arch.callee_saved | 1UL << arch.pc;
+	uint64_t wanted = rule->signal_frame ? ~0UL : arch.callee_saved | 1UL << return_column();
 	uint64_t cfa, slot;
 
 	if (rule->outermost)
 		return STACK_WHOLE;
+	/* A call has overwritten the link register. */
+	if (!inner->interrupted && rule->regs[return_column()].kind == PLACE_SAME)
+		return STACK_OPAQUE;
 	if (!evaluate(reader, &rule->cfa, inner, 0, &cfa, &slot))
 		return STACK_DAMAGED;
 	for (int i = 0; i < ARCH_REGISTERS; i++) {
@@ -61,22 +65,44 @@ static int step_by_rule(const struct stack_reader *reader, const struct cfi_rule
 			return STACK_OPAQUE;
 		if (!evaluate(reader, place, inner, cfa, &outer->regs[i], &slot))
 			return STACK_DAMAGED;
-		if (i == arch.pc)
+		if (i == return_column())
 			outer->pc_slot = slot;
 		else if (i == arch.fp)
 			outer->fp_slot = slot;
 	}
 	outer->regs[arch.sp] = cfa;
+	outer->regs[arch.pc] = arch.strip(outer->regs[return_column()]);
 	outer->interrupted = rule->signal_frame;
+	return STEP_DONE;
+}
+
+static bool is_trampoline(struct program *program, uint64_t pc)
+{
+	unsigned char code[MAX_TRAMPOLINE];
+
+	return program_read(program, pc, code, sizeof(code)) &&
+	       arch.find_gadget(GADGET_SIGRETURN, code, sizeof(code), pc).address == pc;
+}
+
+static int step_by_signal_frame(struct program *program, struct frame *outer)
+{
+	uint64_t frame = frame_sp(outer);
+
+	for (int i = 0; i < ARCH_REGISTERS; i++)
+		if (!program_read(program, frame + arch.sigframe_offset(i), &outer->regs[i],
+				  sizeof(*outer->regs)))
+			return STACK_DAMAGED;
+	outer->interrupted = true;
 	return STEP_DONE;
 }
 
 static int step_by_code(struct unwinder *unwinder, struct frame *outer)
 {
+	if (frame_pc(outer) && is_trampoline(unwinder->program, frame_pc(outer)))
+		return step_by_signal_frame(unwinder->program, outer);
 	if (unwinder->undescribed++ == MAX_UNDESCRIBED ||
-	    !epilogue_unwind(unwinder->program, outer->regs))
+	    !epilogue_unwind(unwinder->program, outer->regs, outer->interrupted, &outer->pc_slot))
 		return STACK_OPAQUE;
-	outer->pc_slot = frame_sp(outer) - sizeof(uint64_t);
 	outer->fp_slot = 0;
 	outer->interrupted = false;
 	return STEP_DONE;
@@ -110,7 +136,8 @@ static int step(struct unwinder *unwinder, const struct frame *inner, struct fra
 			stack->signal_frame = frame_sp(inner);
 		if (stack->signal_frames > MAX_SIGNAL_FRAMES)
 			return STACK_DAMAGED;
-	} else if (frame_sp(outer) <= frame_sp(inner)) {
+	} else if (frame_sp(outer) < frame_sp(inner) + (call_push_size() || !inner->interrupted)) {
+		/* Only a function that has made no call can do without a frame. */
 		return STACK_DAMAGED;
 	}
 	if (!program_is_code(program, frame_pc(outer)))

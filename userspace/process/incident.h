@@ -30,7 +30,10 @@ struct mapping {
 struct thread {
 	pid_t tid; /* as the task sees it */
 	uint64_t blocked;
-	/* Inside a system call, these hold its number and arguments; the result means nothing. */
+	/*
+	 * After arch.complete(). Inside a system call, these hold its number and arguments, the pc
+	 * is past it, and the result means nothing.
+	 */
 	struct regs regs;
 	/* NT_PRFPREG, in the architecture's layout. */
 	unsigned char fpregs[528] __attribute__((aligned(16)));

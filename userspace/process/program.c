@@ -14,6 +14,7 @@
 enum {
 	POOL_SIZE = 120 << 10, /* under malloc's threshold for mmap */
 	UNREADABLE = 1,
+	MAX_VDSO = 16 << 10,
 };
 
 struct pool {
@@ -179,7 +180,7 @@ static bool find_bias(struct module *module)
 	for (unsigned int i = 0; i < module->binary->segment_count; i++) {
 		const struct segment *segment = &module->binary->segments[i];
 
-		if (segment->flags & PF_X && code->offset >= page_of(segment->offset) &&
+		if (segment->flags & PF_X && code->offset >= mapped_page_of(segment->offset) &&
 		    code->offset < segment->offset + segment->file_size) {
 			module->bias =
 				code->start - (segment->address + code->offset - segment->offset);
@@ -287,10 +288,34 @@ bool program_is_named(struct program *program, uint64_t function, const char *co
 	return false;
 }
 
-uint64_t program_gadget(struct program *program, enum gadget gadget)
+static struct gadget vdso_gadget(struct program *program, enum gadget_kind kind)
 {
-	struct module *libc = libc_of(program);
-	uint64_t address = libc ? binary_gadget(libc->binary, gadget) : 0;
+	unsigned char code[MAX_VDSO];
 
-	return address ? address + libc->bias : 0;
+	for (unsigned int i = program->mapping_count; i--;) {
+		const struct mapping *mapping = &program->mappings[i];
+		size_t size = MIN(mapping->end - mapping->start, sizeof(code));
+
+		if (mapping->flags & MAPPING_VDSO && mapping->prot & PROT_EXEC &&
+		    program_read(program, mapping->start, code, size))
+			return arch.find_gadget(kind, code, size, mapping->start);
+	}
+	return (struct gadget){ 0 };
+}
+
+struct gadget program_gadget(struct program *program, enum gadget_kind kind)
+{
+	struct gadget *gadget = &program->gadgets[kind];
+	struct module *libc;
+
+	if (gadget->address)
+		return *gadget;
+	libc = libc_of(program);
+	if (libc)
+		*gadget = binary_gadget(libc->binary, kind);
+	if (libc && gadget->address)
+		gadget->address += libc->bias;
+	else
+		*gadget = vdso_gadget(program, kind);
+	return *gadget;
 }

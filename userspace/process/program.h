@@ -34,6 +34,7 @@ struct program {
 	uint64_t last_address;
 	struct table instructions; /* what has been decoded, by address */
 	struct table targets; /* where calls lead, by the address that they name */
+	struct gadget gadgets[GADGET_COUNT]; /* those that have been found */
 	struct pool *pool;
 };
 
@@ -65,6 +66,7 @@ uint64_t program_symbol(struct program *program, const char *name);
 uint64_t program_libc_symbol(struct program *program, const char *name);
 /* Whether @function is, in its own module, one of @names, which ends with NULL. */
 bool program_is_named(struct program *program, uint64_t function, const char *const *names);
-uint64_t program_gadget(struct program *program, enum gadget gadget);
+/* From the C library, or else the vDSO. */
+struct gadget program_gadget(struct program *program, enum gadget_kind kind);
 
 #endif

@@ -29,15 +29,45 @@ int tracee_set_regset(pid_t tid, unsigned int set, const void *buffer, size_t si
 
 int tracee_get_regs(pid_t tid, struct regs *regs)
 {
-	ssize_t size = tracee_get_regset(tid, NT_PRSTATUS, regs, sizeof(*regs));
+	for (const struct regset *set = arch.regsets;
+	     set < arch.regsets + ARCH_REGSETS && set->size; set++) {
+		ssize_t size =
+			tracee_get_regset(tid, set->type, (char *)regs + set->offset, set->size);
 
-	/* A 32-bit task has a shorter set. */
-	return size < 0 ? size : size == sizeof(*regs) ? 0 : -ENOEXEC;
+		/* A 32-bit task has a shorter set. */
+		if (size != (ssize_t)set->size)
+			return size < 0 ? size : -ENOEXEC;
+	}
+	return 0;
 }
 
 int tracee_set_regs(pid_t tid, const struct regs *regs)
 {
-	return tracee_set_regset(tid, NT_PRSTATUS, regs, sizeof(*regs));
+	int error = 0;
+
+	for (const struct regset *set = arch.regsets;
+	     set < arch.regsets + ARCH_REGSETS && set->size && !error; set++)
+		error = tracee_set_regset(tid, set->type, (const char *)regs + set->offset,
+					  set->size);
+	return error;
+}
+
+void tracee_get_vectors(pid_t tid, struct vectors *vectors)
+{
+	const unsigned int sets[] = { arch.extended_regset, NT_PRFPREG };
+
+	vectors->size = -1;
+	for (size_t i = 0; i < sizeof(sets) / sizeof(*sets) && vectors->size < 0; i++) {
+		vectors->set = sets[i];
+		vectors->size =
+			tracee_get_regset(tid, sets[i], vectors->bytes, sizeof(vectors->bytes));
+	}
+}
+
+void tracee_set_vectors(pid_t tid, const struct vectors *vectors)
+{
+	if (vectors->size > 0)
+		tracee_set_regset(tid, vectors->set, vectors->bytes, vectors->size);
 }
 
 int tracee_get_mask(pid_t tid, uint64_t *blocked)

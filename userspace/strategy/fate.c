@@ -21,7 +21,7 @@ struct flow fate_in_frame(struct context *context, unsigned int frame, struct va
 	uint64_t distance = own->regs[arch.fp] - frame_sp(own);
 	/* A frame pointer lies just under the return address. */
 	bool framed = frame + 1 < context->stack.count &&
-		      own->regs[arch.fp] + 2 * sizeof(uint64_t) == frame_sp(own + 1);
+		      own->regs[arch.fp] + sizeof(uint64_t) == own[1].pc_slot;
 
 	return flow_after(&context->program, frame_pc(own), framed ? (int64_t)distance : -1, value);
 }
@@ -48,7 +48,7 @@ struct results fate_own_values(struct context *context, unsigned int frame)
 	return *flow_results(program, called ?: running);
 }
 
-/* A large result is returned through memory, whose address is passed as if it were the first argument. */
+/* A large result is returned through memory, whose address may be passed like a first argument. */
 static bool returns_in_memory(struct context *context, unsigned int frame)
 {
 	struct program *program = &context->program;
@@ -69,8 +69,9 @@ static bool returns_in_memory(struct context *context, unsigned int frame)
 		else if (insn && insn->op < OP_CALL)
 			state_step(&state, insn, NULL);
 	}
-	return state.regs[arch.arguments[0]].kind == VALUE_LOCAL &&
-	       fate_own_values(context, frame).argument;
+	return state.regs[arch.result_address].kind == VALUE_LOCAL &&
+	       (arch.result_address != arch.arguments[0] ||
+		fate_own_values(context, frame).argument);
 }
 
 bool fate_is_unused(struct context *context, unsigned int frame)

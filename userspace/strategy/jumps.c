@@ -4,6 +4,7 @@
 
 #include "binary/symbols.h"
 #include "code/sites.h"
+#include "context/libc.h"
 #include "strategy/strategy.h"
 
 enum {
@@ -83,6 +84,7 @@ static void check_site(void *data, const struct site *site)
 	    !program_is_named(program, site->target, setters))
 		return;
 	finder->sets = true;
+	finder->guard = finder->guard ?: libc_pointer_guard(finder->context);
 	if (value_is_known(site->args[0]))
 		scan(finder, site->args[0].number, arch.jmp_buf_words * sizeof(uint64_t));
 }
@@ -119,9 +121,7 @@ static void find(struct context *context, unsigned int limit, void (*look)(struc
 		 struct candidates *list)
 {
 	struct program *program = &context->program;
-	uint64_t thread = arch.thread_pointer(&context->thread.regs);
-	struct finder finder = { context, list, program_word(program, thread + arch.pointer_guard),
-				 program_libc_symbol(program, "siglongjmp") };
+	struct finder finder = { context, list, 0, program_libc_symbol(program, "siglongjmp") };
 	unsigned int from = MAX(context->first, context->recursion);
 
 	for (unsigned int i = from; finder.longjmp && i < limit && i < from + MAX_FRAMES; i++) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Each step of a plan returns into the C library's signal trampoline, above which lies a signal
+ * Each step of a plan returns into the signal trampoline, above which lies a signal
  * frame with the registers of the next. So a patch needs no code of its own:
  *
  *     text, floating-point controls
@@ -9,6 +9,8 @@
  *     ...
  *     frame: the registers of the second step
  *     [store gadget, address]... trampoline           <- the first step's stack pointer
+ *
+ * Where there is a link register, the lowest word of each step is in that register.
  */
 #include "strategy/plan.h"
 
@@ -28,6 +30,7 @@ enum {
 	WORD = sizeof(uint64_t),
 	CALL_ALIGN = 16,
 	FPREGS_ALIGN = 64,
+	MAX_POPS = 512, /* bytes that a gadget takes from the stack, and more than any red zone */
 };
 
 static const int errnos[FAULT_COUNT] = {
@@ -42,6 +45,7 @@ struct chain {
 	uint64_t top, at;
 	unsigned char bytes[CHAIN_SIZE];
 	bool failed;
+	uint64_t link; /* where the step that is entered next must return to */
 	uint64_t text, string, fpregs;
 	struct step steps[MAX_STEPS];
 	uint64_t frames[MAX_STEPS]; /* of each step's registers */
@@ -58,11 +62,6 @@ static uint64_t push(struct chain *chain, const void *bytes, size_t size)
 	return chain->at;
 }
 
-static void push_word(struct chain *chain, uint64_t word)
-{
-	push(chain, &word, WORD);
-}
-
 static void align(struct chain *chain, size_t size, size_t alignment)
 {
 	static const char zeroes[FPREGS_ALIGN];
@@ -70,12 +69,25 @@ static void align(struct chain *chain, size_t size, size_t alignment)
 	push(chain, zeroes, (chain->at - size) % alignment);
 }
 
-static uint64_t gadget(struct chain *chain, enum gadget which)
+static struct gadget gadget(struct chain *chain, enum gadget_kind kind)
 {
-	uint64_t address = program_gadget(&chain->context->program, which);
+	struct gadget found = program_gadget(&chain->context->program, kind);
 
-	chain->failed |= !address;
-	return address;
+	chain->failed |= !found.address || found.pops > MAX_POPS;
+	return found;
+}
+
+/* Pushes what a gadget pops, so that it returns to the link, and makes the gadget the link. */
+static void push_gadget(struct chain *chain, enum gadget_kind kind, uint64_t popped_register)
+{
+	struct gadget found = gadget(chain, kind);
+	uint64_t words[MAX_POPS / WORD] = { 0, chain->link };
+
+	if (chain->failed)
+		return;
+	words[found.register_at / WORD] = popped_register;
+	push(chain, words, found.pops);
+	chain->link = found.address;
 }
 
 static void push_data(struct chain *chain, const struct plan *plan)
@@ -94,7 +106,7 @@ static void push_data(struct chain *chain, const struct plan *plan)
 	}
 }
 
-/* Leaves the chain's end at a return address that leads to @regs. Returns the frame's address. */
+/* Leaves a link that leads to @regs. Returns the frame's address. */
 static uint64_t push_frame(struct chain *chain, const struct regs *regs)
 {
 	unsigned char frame[CHAIN_SIZE / 2];
@@ -103,7 +115,7 @@ static uint64_t push_frame(struct chain *chain, const struct regs *regs)
 	arch.sigframe_build(frame, regs, chain->context->thread.blocked, chain->fpregs);
 	align(chain, arch.sigframe_size, CALL_ALIGN);
 	address = push(chain, frame, arch.sigframe_size);
-	push_word(chain, gadget(chain, GADGET_SIGRETURN));
+	chain->link = gadget(chain, GADGET_SIGRETURN).address;
 	return address;
 }
 
@@ -112,6 +124,13 @@ static int register_of(const struct step *step, int argument)
 	if (step->kind == STEP_STORE)
 		return argument ? arch.result : arch.store_register;
 	return arch.arguments[argument];
+}
+
+/* In a frame, of a word whose address is stored into. What the store adds to that is taken off. */
+static uint64_t offset_of_argument(struct chain *chain, const struct step *step, int argument)
+{
+	return arch.sigframe_offset(register_of(step, argument)) -
+	       gadget(chain, GADGET_STORE).displacement;
 }
 
 /* Has the result of step @index stored into the frames of the later steps that take it. */
@@ -126,9 +145,8 @@ static void push_stores(struct chain *chain, unsigned int index, struct regs *re
 			if (step->args[i].kind != ARGUMENT_RESULT ||
 			    step->args[i].number + chain->first_planned != index)
 				continue;
-			push_word(chain, address);
-			push_word(chain, gadget(chain, GADGET_STORE));
-			address = chain->frames[later] + arch.sigframe_offset(register_of(step, i));
+			push_gadget(chain, GADGET_STORE, address);
+			address = chain->frames[later] + offset_of_argument(chain, step, i);
 		}
 	}
 	if (address)
@@ -142,7 +160,7 @@ static void enter_step(struct chain *chain, unsigned int index, struct regs *reg
 
 	*regs = chain->context->thread.regs;
 	arch.settle(regs);
-	arch.set(regs, arch.result, step->kind == STEP_SYSCALL ? step->function : 0);
+	arch.set(regs, arch.syscall_register, step->kind == STEP_SYSCALL ? step->function : 0);
 	push_stores(chain, index, regs);
 	for (int i = 0; i < (step->kind == STEP_STORE ? 2 : ARCH_ARGUMENTS); i++) {
 		const struct argument *argument = &step->args[i];
@@ -150,12 +168,16 @@ static void enter_step(struct chain *chain, unsigned int index, struct regs *reg
 
 		arch.set(regs, register_of(step, i), values[argument->kind]);
 	}
-	if (step->kind == STEP_SYSCALL) {
-		pc = gadget(chain, GADGET_SYSCALL);
-	} else if (step->kind == STEP_STORE) {
-		pc = gadget(chain, GADGET_STORE);
-		push_word(chain, 0);
+	if (step->kind == STEP_STORE) {
+		push_gadget(chain, GADGET_STORE, 0);
+		pc = gadget(chain, GADGET_STORE).displacement ? 0 : chain->link;
+	} else if (arch.link == NO_REGISTER) {
+		push(chain, &chain->link, WORD);
+	} else {
+		arch.set(regs, arch.link, chain->link);
 	}
+	if (step->kind == STEP_SYSCALL)
+		pc = gadget(chain, GADGET_SYSCALL).address;
 	chain->failed |= !pc;
 	arch.set(regs, arch.pc, pc);
 	arch.set(regs, arch.sp, chain->at);
@@ -232,13 +254,16 @@ static void add_write(struct patch *patch, uint64_t address, const void *bytes, 
 static void finish_runtime_call(struct chain *chain, struct patch *patch)
 {
 	const struct frame *caller = context_frame(chain->context, chain->context->first);
-	uint64_t pivot = gadget(chain, GADGET_PIVOT), entry;
+	uint64_t entry;
 
 	chain->frames[0] = push_frame(chain, &patch->regs);
-	push_word(chain, 0);
+	push_gadget(chain, GADGET_PIVOT, 0);
 	entry = chain->at;
 	patch->regs = chain->context->thread.regs;
-	add_write(patch, caller->pc_slot, &pivot, WORD);
+	if (caller->pc_slot)
+		add_write(patch, caller->pc_slot, &chain->link, WORD);
+	else
+		arch.set(&patch->regs, return_column(), chain->link);
 	if (caller->fp_slot)
 		add_write(patch, caller->fp_slot, &entry, WORD);
 	else
@@ -252,15 +277,33 @@ static void finish_runtime_call(struct chain *chain, struct patch *patch)
 static void enter_last_forwarding(struct chain *chain, const struct plan *plan, struct patch *patch)
 {
 	const struct frame *frame = context_frame(chain->context, plan->frame);
-	uint64_t link = frame_sp(frame) - 2 * WORD;
+	struct gadget pivot = gadget(chain, GADGET_PIVOT);
+	uint64_t link = frame_sp(frame) - pivot.pops;
 
 	add_write(patch, link, (uint64_t[]){ frame->regs[arch.fp], frame_pc(frame) }, 2 * WORD);
 	align(chain, 0, CALL_ALIGN);
-	push_word(chain, gadget(chain, GADGET_PIVOT));
+	chain->link = pivot.address;
 	enter_step(chain, chain->count - 1, &patch->regs);
 	for (int i = 0; i < ARCH_REGISTERS; i++)
 		if (arch.callee_saved & 1UL << i)
 			arch.set(&patch->regs, i, i == arch.fp ? link : frame->regs[i]);
+}
+
+/* Whether the patch's registers need a signal frame, as they change more than the general ones. */
+static bool changes_vectors(const struct context *context, const struct regs *regs)
+{
+	for (int i = 0; i < ARCH_REGISTERS; i++)
+		if (arch.vectors & 1UL << i &&
+		    arch.get(regs, i) != arch.get(&context->incident->thread.regs, i))
+			return true;
+	return false;
+}
+
+static void enter_by_frame(struct chain *chain, struct regs *regs)
+{
+	push_frame(chain, regs);
+	arch.set(regs, arch.pc, chain->link);
+	arch.set(regs, arch.sp, chain->at);
 }
 
 static void write_globals(struct context *context, const struct plan *plan, struct patch *patch)
@@ -283,7 +326,7 @@ bool plan_lower(struct context *context, const struct plan *plan, struct patch *
 	bool finishes = context->fault == FAULT_STACK && context->first &&
 			!context_runtime_recurses(context);
 	struct chain chain = { context };
-	struct loan loan = { .top = regs_sp(&context->thread.regs) - arch.red_zone };
+	struct loan loan = { .top = regs_sp(&context->thread.regs) - MAX_POPS };
 
 	/* The interrupted call would run on over the link that forwarding leaves below a frame. */
 	if (finishes && plan->forwards && plan->frame <= context->first + 1)
@@ -302,7 +345,7 @@ bool plan_lower(struct context *context, const struct plan *plan, struct patch *
 	chain.top = chain.at = loan.top & -CALL_ALIGN;
 	list_steps(&chain, plan, &loan);
 	*frames = chain.count - plan->forwards + finishes;
-	if (!chain.count && !finishes)
+	if (!chain.count && !finishes && !changes_vectors(context, &patch->regs))
 		return !chain.failed;
 	push_data(&chain, plan);
 	if (plan->forwards)
@@ -316,6 +359,10 @@ bool plan_lower(struct context *context, const struct plan *plan, struct patch *
 	}
 	if (finishes)
 		finish_runtime_call(&chain, patch);
+	if (changes_vectors(context, &patch->regs)) {
+		enter_by_frame(&chain, &patch->regs);
+		++*frames;
+	}
 	add_write(patch, chain.at, chain.bytes + CHAIN_SIZE - (chain.top - chain.at),
 		  chain.top - chain.at);
 	return !chain.failed;

@@ -150,7 +150,7 @@ static bool concerns_trial(struct driver *driver, const struct stop *stop, bool 
 		return true;
 	if (info->si_signo == SIGSTOP)
 		on_stopped(driver);
-	if (info->si_signo == SIGTRAP && info->si_code != SI_KERNEL)
+	if (stop_is_step(stop))
 		return step;
 	return is_fault(info) &&
 	       !(info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR &&

@@ -17,7 +17,8 @@ enum {
 
 struct handler {
 	struct driver driver;
-	uint64_t slot, return_address; /* of the handler's own frame */
+	/* Where its stack began, and the word there: its return address, or its frame's first. */
+	uint64_t slot, word;
 	bool jumps; /* it may leave by longjmp(), however much it says first */
 	bool removed; /* it returned, and would not run again */
 };
@@ -42,8 +43,8 @@ static bool enter(struct handler *handler, struct stop stop)
 	stop = driver_run(&handler->driver, true, context->signo);
 	handler->slot = regs_sp(&instance->regs);
 	handler->jumps = sites_call(&instance->context->program, regs_pc(&instance->regs), jumpers);
-	return stop.kind == STOP_SIGNAL && stop.info.si_signo == SIGTRAP &&
-	       instance_read(instance, handler->slot, &handler->return_address, sizeof(uint64_t));
+	return stop_is_step(&stop) &&
+	       instance_read(instance, handler->slot, &handler->word, sizeof(uint64_t));
 }
 
 static bool has_left(struct handler *handler)
@@ -54,7 +55,7 @@ static bool has_left(struct handler *handler)
 	if (!strands_in_faulter(&sandbox->strands))
 		return false;
 	instance_read(&sandbox->instance, handler->slot, &word, sizeof(word));
-	return word != handler->return_address || evidence_rest(sandbox) ||
+	return word != handler->word || evidence_rest(sandbox) ||
 	       regs_sp(&sandbox->instance.regs) > handler->slot + sizeof(word);
 }
 
@@ -105,7 +106,7 @@ static enum handling follow(struct handler *handler)
 	stop = driver_run(driver, true, 0);
 	/* The context has undone a call or a jump to 0, so that takes two steps. */
 	pc = regs_pc(&instance->regs);
-	if (!pc && stop.info.si_signo == SIGTRAP)
+	if (!pc && stop_is_step(&stop))
 		stop = driver_run(driver, true, 0);
 	if (stop.kind != STOP_SIGNAL || stop.info.si_signo != context->signo)
 		return HANDLING_REPAIRS;
@@ -118,7 +119,7 @@ static enum handling follow(struct handler *handler)
 		if (context->code <= 0)
 			break;
 		stop = driver_run(driver, true, 0);
-		if (stop.kind != STOP_SIGNAL || stop.info.si_signo == SIGTRAP)
+		if (stop.kind != STOP_SIGNAL || stop_is_step(&stop))
 			return HANDLING_REPAIRS;
 		/* The signal would now kill the instance, which would dump core. */
 		if (handler->removed)
@@ -151,5 +152,5 @@ bool trial_faults(struct trials *trials, const struct thread *thread, siginfo_t 
 	}
 	driver_deinit(&driver);
 	*fault = stop.info;
-	return stop.kind == STOP_SIGNAL && fault->si_signo != SIGTRAP && fault->si_code > 0;
+	return stop.kind == STOP_SIGNAL && !stop_is_step(&stop) && fault->si_code > 0;
 }

@@ -12,7 +12,8 @@
 #include "process/tracee.h"
 
 enum {
-	COPY_SIZE = 16 << 10
+	MIN_COPY = 16 << 10,
+	MAX_COPY = 64 << 10, /* the largest page */
 };
 
 static bool is_real_shared(const struct instance *instance, const struct mapping *mapping)
@@ -114,6 +115,25 @@ struct stop instance_wait(struct instance *instance)
 	return stop;
 }
 
+/* A signal's stop hides nothing, and a pending signal brings one about before any code runs. */
+void instance_reveal(struct instance *instance)
+{
+	uint64_t blocked = 0;
+	struct stop stop;
+
+	if (!arch.hides_register)
+		return;
+	tracee_get_mask(instance->pid, &blocked);
+	tracee_set_mask(instance->pid, ~BIT(SIGHUP - 1));
+	instance_signal(instance, SIGHUP);
+	do {
+		instance_resume(instance, false, 0);
+		while ((stop = instance_wait(instance)).kind == STOP_TICK)
+			continue;
+	} while (stop.kind == STOP_SIGNAL && stop.info.si_signo != SIGHUP);
+	tracee_set_mask(instance->pid, blocked);
+}
+
 /* After PTRACE_SYSEMU's stop, the call that was skipped still reports its exit first. */
 static long run_call(struct instance *instance, long number)
 {
@@ -155,7 +175,8 @@ long instance_call(struct instance *instance, const struct system_call *call)
 	long result;
 
 	if (!instance->syscall_at)
-		instance->syscall_at = program_gadget(&instance->context->program, GADGET_SYSCALL);
+		instance->syscall_at =
+			program_gadget(&instance->context->program, GADGET_SYSCALL).address;
 	arch.syscall_prepare(&regs, instance->syscall_at, call);
 	instance->gone |= !is_syscall(instance, instance->syscall_at);
 	if (instance->gone || tracee_set_regs(instance->pid, &regs))
@@ -226,13 +247,14 @@ bool instance_unshare(struct instance *instance, uint64_t address)
 	const struct mapping *mapping = program_mapping(&instance->context->program, address);
 	struct patch_loan part;
 	struct system_call map;
-	char bytes[COPY_SIZE];
+	uint64_t unit = MAX(MIN_COPY, getpagesize());
+	char bytes[MAX_COPY];
 	ssize_t size;
 
 	if (!is_real_shared(instance, mapping) || !(mapping->prot & PROT_WRITE))
 		return false;
-	part.address = MAX(address & -(uint64_t)COPY_SIZE, mapping->start);
-	part.size = MIN((address | (COPY_SIZE - 1)) + 1, mapping->end) - part.address;
+	part.address = MAX(address & -unit, mapping->start);
+	part.size = MIN((address | (unit - 1)) + 1, mapping->end) - part.address;
 	size = tracee_read(instance->pid, part.address, bytes, part.size);
 	if (size <= 0 || (*table_slot(&instance->copied, part.address))++)
 		return false;

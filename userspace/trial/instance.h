@@ -27,6 +27,13 @@ struct stop {
 	siginfo_t info;
 };
 
+/* Whether a stop is that of a single step, and no trap of the program's own. */
+static inline bool stop_is_step(const struct stop *stop)
+{
+	return stop->kind == STOP_SIGNAL && stop->info.si_signo == SIGTRAP &&
+	       stop->info.si_code != arch.breakpoint_code;
+}
+
 int instance_init(struct instance *instance, struct context *context);
 void instance_deinit(struct instance *instance);
 
@@ -36,6 +43,9 @@ void instance_resume(struct instance *instance, bool step, int signal);
 struct stop instance_wait(struct instance *instance);
 /* Brings a stop for @signal about. */
 void instance_signal(struct instance *instance, int signal);
+
+/* At a STOP_SYSCALL: completes @regs, and lets all of them be set. The call is then over. */
+void instance_reveal(struct instance *instance);
 
 /* Really makes a call, leaving @regs alone unless it is rt_sigreturn. */
 long instance_call(struct instance *instance, const struct system_call *call);

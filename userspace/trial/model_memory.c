@@ -16,7 +16,7 @@ enum {
 static long map_anonymous(struct sandbox *sandbox, uint64_t address, uint64_t size, int prot,
 			  int flags)
 {
-	int placement = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_NORESERVE | MAP_32BIT);
+	int placement = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_NORESERVE | arch.map_low);
 	struct system_call map = {
 		SYS_mmap, { address, size, prot, placement | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0 }
 	};

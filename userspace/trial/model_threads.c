@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
+#include "context/libc.h"
 #include "process/tracee.h"
 #include "trial/sandbox.h"
 
@@ -100,7 +101,7 @@ static long model_absent(struct sandbox *sandbox, const struct system_call *call
 /* A joiner waits on the id in the thread's control block, which the kernel clears. */
 static long model_exit(struct sandbox *sandbox, const struct system_call *call)
 {
-	uint64_t block = arch.thread_pointer(&sandbox->instance.regs);
+	uint64_t block = libc_thread(sandbox->context, &sandbox->instance.regs);
 	pid_t tid = strand_current(&sandbox->strands)->thread.tid, words[CONTROL_BLOCK_INTS];
 
 	if (!context_siblings(sandbox->context) && strands_in_faulter(&sandbox->strands))

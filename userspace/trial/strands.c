@@ -17,7 +17,6 @@
 enum {
 	MAX_NEW = 64,
 	FIRST_NEW_TID = 1 << 22, /* PID_MAX_LIMIT */
-	MAX_VECTORS = 16 << 10,
 	MAX_EXPIRIES = 8,
 	MAX_TURNS = 4,
 	POLLING_MS = 100, /* a thread that sleeps no longer is polling for something */
@@ -154,7 +153,6 @@ pid_t strands_add(struct sandbox *sandbox, const struct thread *thread)
 	strand = &strands->all[strands->count++];
 	*strand = (struct strand){ *thread };
 	strand->thread.tid = FIRST_NEW_TID + strands->count;
-	strand->thread.in_syscall = true;
 	return strand->thread.tid;
 }
 
@@ -273,16 +271,17 @@ static void switch_to(struct sandbox *sandbox, unsigned int index)
 	pid_t pid = sandbox->instance.pid;
 
 	if (index != strands->current) {
-		tracee_get_mask(pid, &strand_current(strands)->thread.blocked);
+		struct thread *last = &strand_current(strands)->thread;
+
+		tracee_get_mask(pid, &last->blocked);
 		tracee_set_mask(pid, next->thread.blocked);
+		tracee_get_regset(pid, NT_PRFPREG, last->fpregs, arch.fpregs_size);
+		tracee_set_regset(pid, NT_PRFPREG, next->thread.fpregs, arch.fpregs_size);
 	}
 	if (next->vectors)
-		tracee_set_regset(pid, arch.extended_regset, next->vectors, next->vectors_size);
-	else if (index && !next->thread.in_syscall)
-		tracee_set_regset(pid, NT_PRFPREG, next->thread.fpregs, arch.fpregs_size);
+		tracee_set_vectors(pid, next->vectors);
 	free(next->vectors);
 	next->vectors = NULL;
-	next->thread.in_syscall = true;
 	strands->current = index;
 	sandbox->instance.regs = next->thread.regs;
 }
@@ -319,6 +318,7 @@ void strands_syscall(struct sandbox *sandbox)
 		arch.set(&instance->regs, arch.result, result);
 		return;
 	}
+	instance_reveal(instance);
 	strand->call = call;
 	strand->thread.regs = instance->regs;
 	schedule(sandbox);
@@ -355,9 +355,8 @@ void strands_preempt(struct sandbox *sandbox)
 {
 	struct strand *strand = strand_current(&sandbox->strands);
 
-	strand->vectors = xmalloc(MAX_VECTORS);
-	strand->vectors_size = tracee_get_regset(sandbox->instance.pid, arch.extended_regset,
-						 strand->vectors, MAX_VECTORS);
+	strand->vectors = xmalloc(sizeof(*strand->vectors));
+	tracee_get_vectors(sandbox->instance.pid, strand->vectors);
 	strand->thread.regs = sandbox->instance.regs;
 	strand_block(sandbox, (struct wait){ WAIT_BUSY, .timeout_ms = -1 });
 	schedule(sandbox);

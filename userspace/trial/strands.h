@@ -6,7 +6,7 @@
 #ifndef TRIAL_STRANDS_H
 #define TRIAL_STRANDS_H
 
-#include "arch/arch.h"
+#include "process/tracee.h"
 #include "process/incident.h"
 
 enum wait_kind {
@@ -39,8 +39,8 @@ struct strand {
 	uint64_t changes; /* of the descriptors, when it blocked */
 	unsigned int expiries, turns;
 	bool examined;
-	void *vectors; /* all its floating-point state, if it was stopped in mid-computation */
-	size_t vectors_size;
+	struct vectors
+		*vectors; /* all its floating-point state, if it was stopped in mid-computation */
 };
 
 struct strands {

@@ -22,6 +22,13 @@ static int general_number_of(ZydisRegister reg)
 	return number == XMM0 ? NO_REGISTER : number;
 }
 
+/* A thread's control block has its own address in its first word, and again in its third. */
+static bool is_thread_pointer(const ZydisDecodedOperandMem *mem)
+{
+	return mem->segment == ZYDIS_REGISTER_FS && !mem->base && !mem->index &&
+	       (!mem->disp.value || mem->disp.value == 2 * sizeof(uint64_t));
+}
+
 static struct operand convert(const ZydisDecodedOperand *from, uint64_t next)
 {
 	struct operand to = { OPERAND_OPAQUE, from->size / 8, NO_REGISTER, NO_REGISTER };
@@ -34,6 +41,8 @@ static struct operand convert(const ZydisDecodedOperand *from, uint64_t next)
 		to.reg = general_number_of(reg);
 		if (to.reg != NO_REGISTER && (reg < ZYDIS_REGISTER_AH || reg > ZYDIS_REGISTER_BH))
 			to.kind = OPERAND_REGISTER;
+	} else if (from->type == ZYDIS_OPERAND_TYPE_MEMORY && is_thread_pointer(&from->mem)) {
+		to.kind = OPERAND_THREAD;
 	} else if (from->type == ZYDIS_OPERAND_TYPE_MEMORY &&
 		   from->mem.segment != ZYDIS_REGISTER_FS &&
 		   from->mem.segment != ZYDIS_REGISTER_GS) {
@@ -179,7 +188,7 @@ bool x86_decode(const void *code, size_t size, uint64_t at, struct insn *insn)
 	for (int i = 0; i < x86.operand_count; i++)
 		note_registers(insn, &operands[i]);
 	if (x86.operand_count > 0) {
-		insn->to = convert(&operands[0], insn->next);
+		insn->to = insn->left = convert(&operands[0], insn->next);
 		insn->stores = operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
 			       operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
 	}

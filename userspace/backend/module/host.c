@@ -63,7 +63,7 @@ static _Noreturn void host_main(pid_t worker)
 	if (!prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == worker && !close_range(0, ~0U, 0) &&
 	    !prctl(PR_SET_DUMPABLE, 1) && !ptrace(PTRACE_TRACEME, 0, 0, 0) && !forget_rseq() &&
 	    !confine())
-		syscall(SYS_munmap, 0, page_of((uintptr_t)&worker));
+		syscall(SYS_munmap, 0, mapped_page_of((uintptr_t)&worker));
 	_exit(errno ?: EPERM);
 }
 

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "backend/module/host.h"
 #include "backend/module/module.h"
 
@@ -118,14 +119,15 @@ static int list_mappings(struct incident *in, struct mapping **list)
 
 static void convert_thread(struct thread *to, const struct reprieve_thread *from)
 {
-	_Static_assert(sizeof(to->regs) <= sizeof(from->regs), "the registers fit");
+	_Static_assert(ARCH_MODULE_REGS_SIZE <= sizeof(from->regs), "the registers fit");
 	_Static_assert(sizeof(to->fpregs) == sizeof(from->fpregs), "the same layout");
 
 	to->tid = from->tid;
 	to->blocked = from->blocked;
 	to->in_syscall = from->in_syscall;
-	memcpy(&to->regs, &from->regs, sizeof(to->regs));
+	memcpy(&to->regs, &from->regs, ARCH_MODULE_REGS_SIZE);
 	memcpy(to->fpregs, from->fpregs, sizeof(to->fpregs));
+	arch.complete(&to->regs, to->fpregs, to->in_syscall);
 }
 
 static int list_siblings(struct incident *in, struct thread **list)
@@ -191,7 +193,7 @@ static int resume(struct incident *in, const struct patch *patch)
 		.bytes = (uintptr_t)patch->bytes,
 	};
 
-	memcpy(&request.regs, &patch->regs, sizeof(patch->regs));
+	memcpy(&request.regs, &patch->regs, ARCH_MODULE_REGS_SIZE);
 	for (int i = 0; i < PATCH_MAX_LOANS; i++)
 		request.loans[i] =
 			(struct reprieve_range){ patch->loans[i].address, patch->loans[i].size };

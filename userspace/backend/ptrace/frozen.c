@@ -164,6 +164,10 @@ static const char *take_hold(struct frozen *frozen)
 		return "it is a 32-bit program";
 	task->regs = thread->regs;
 	task->blocked = thread->blocked;
+	if (arch.calls_clear_vectors) {
+		tracee_get_vectors(task->tid, &frozen->vectors);
+		task->vectors = &frozen->vectors;
+	}
 	if (frozen->status.threads > 1 && hold_siblings(&frozen->hold, task->tid))
 		return "one of its threads is not traced";
 	if (tracee_read(task->tid, regs_sp(&task->regs), &byte, 1) == -EPERM)

@@ -28,6 +28,7 @@ struct frozen {
 	struct incident incident;
 	struct proc_status status;
 	struct injector task;
+	struct vectors vectors; /* the task's, if a system call would lose them */
 	struct hold hold;
 	bool ended;
 

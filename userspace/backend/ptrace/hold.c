@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "backend/ptrace/proc.h"
+#include "backend/ptrace/recall.h"
 #include "backend/ptrace/restart.h"
 #include "backend/ptrace/stop.h"
 #include "process/tracee.h"
@@ -58,8 +59,8 @@ int hold_capture(pid_t tid, struct thread *thread)
 
 	if (error)
 		return error;
-	thread->in_syscall = restart_is_possible(&thread->regs);
 	size = tracee_get_regset(tid, NT_PRFPREG, thread->fpregs, arch.fpregs_size);
+	arch.complete(&thread->regs, thread->fpregs, false);
 	return size < 0 ? size : 0;
 }
 
@@ -72,11 +73,15 @@ int hold_describe(const struct hold *hold, bool nested, struct thread **list)
 	if (!*list)
 		return -ENOMEM;
 	for (int i = 0; i < hold->count; i++) {
+		struct thread *thread = &(*list)[count];
 		pid_t tid = hold->tids[i];
 
-		if (hold_capture(tid, &(*list)[count]) || (nested && proc_status(tid, &status)))
+		if (hold_capture(tid, thread) || (nested && proc_status(tid, &status)))
 			continue;
-		(*list)[count++].tid = nested ? status.own_tid : tid;
+		thread->tid = nested ? status.own_tid : tid;
+		thread->in_syscall = recall_unfinished(tid, &thread->regs);
+		arch.complete(&thread->regs, thread->fpregs, thread->in_syscall);
+		count++;
 	}
 	return count;
 }

@@ -22,7 +22,7 @@ int hold_describe(const struct hold *hold, bool nested, struct thread **list);
 /* Resumes those that we stopped. Any that stopped for a reason of its own is reported again. */
 void hold_release(struct hold *hold);
 
-/* Fills in the state of a stopped thread, but for its id. */
+/* Fills in the state of a stopped thread, but for its id and the call that it is in. */
 int hold_capture(pid_t tid, struct thread *thread);
 
 #endif

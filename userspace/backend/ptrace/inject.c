@@ -70,6 +70,8 @@ static void window_close(struct injector *task)
 	if (!task->signo)
 		return;
 	tracee_set_regs(task->tid, &task->regs);
+	if (task->vectors)
+		tracee_set_vectors(task->tid, task->vectors);
 	tracee_set_mask(task->tid, task->blocked);
 	ptrace(PTRACE_SETOPTIONS, task->tid, 0, TRACE_OPTIONS);
 }

@@ -7,13 +7,14 @@
 #ifndef BACKEND_PTRACE_INJECT_H
 #define BACKEND_PTRACE_INJECT_H
 
-#include "arch/arch.h"
+#include "process/tracee.h"
 
 struct injector {
 	pid_t tid;
 	uint64_t instruction; /* from inject_find_instruction() */
 	struct regs regs;
 	uint64_t blocked;
+	const struct vectors *vectors; /* to be put back after a call, or NULL */
 	int signo; /* of the signal's stop that the task was found in, if it was */
 	bool moved; /* it has left that stop */
 	bool job_stopped; /* it was run through a stop by job control */

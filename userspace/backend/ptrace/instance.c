@@ -195,7 +195,8 @@ pid_t instance_spawn(struct incident *in)
 	size = proc_size(frozen->task.tid);
 	if (proc_size(child.tid) != size)
 		refill(frozen->task.tid, &child);
-	confine(frozen, child.tid, size * ARCH_PAGE);
+	confine(frozen, child.tid, size * getpagesize());
+	tracee_set_vectors(child.tid, &frozen->vectors);
 	return child.tid;
 }
 

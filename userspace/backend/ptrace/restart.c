@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "backend/ptrace/proc.h"
+#include "backend/ptrace/recall.h"
 #include "backend/ptrace/remainder.h"
 #include "backend/ptrace/stop.h"
 #include "backend/ptrace/task.h"
@@ -63,24 +64,6 @@ static const struct timed_call {
 	{ SYS_sendfile, TIMEOUT_SOCKET, SO_SNDTIMEO, -EAGAIN },
 	{ SYS_connect, TIMEOUT_SOCKET, SO_SNDTIMEO, -EINPROGRESS },
 };
-
-static bool failed_with_eintr(const struct regs *regs, struct system_call *call)
-{
-	arch.syscall_get(regs, call);
-	/* close() has freed the descriptor whatever it returns. */
-	return call->number >= 0 && call->number != SYS_close && regs_result(regs) == -EINTR;
-}
-
-bool restart_is_possible(const struct regs *regs)
-{
-	long error = -regs_result(regs);
-	struct system_call call;
-
-	if (failed_with_eintr(regs, &call))
-		return true;
-	return call.number >= 0 && (error == ERESTARTSYS || error == ERESTARTNOINTR ||
-				    error == ERESTARTNOHAND || error == ERESTART_RESTARTBLOCK);
-}
 
 static bool socket_timeout(pid_t tid, int fd, int option, struct timespec *timeout)
 {
@@ -139,12 +122,16 @@ static uint64_t timeout_of(pid_t tid, const struct system_call *call, int *resul
 
 void restart_arrange(pid_t tid, struct regs *regs)
 {
-	int result = -ERESTARTNOHAND, timed_out;
 	struct system_call call;
 	struct task *task;
 	uint64_t timeout;
+	int timed_out;
 
-	if (!failed_with_eintr(regs, &call))
+	recall_undo(tid, regs);
+	if (regs_result(regs) != -EINTR)
+		return;
+	recall_call(tid, regs, &call);
+	if (!recall_is_repeatable(&call))
 		return;
 	timeout = timeout_of(tid, &call, &timed_out);
 	task = timeout == NO_TIMEOUT ? NULL : task_get(tid);
@@ -153,16 +140,18 @@ void restart_arrange(pid_t tid, struct regs *regs)
 		task->restarted_sp = regs_sp(regs);
 	} else if (task && monotonic_ns() >= task->restarted_until_ns) {
 		task->restarted_until_ns = 0;
-		result = timed_out;
+		arch.set(regs, arch.result, timed_out);
+		tracee_set_regs(tid, regs);
+		return;
 	}
-	arch.set(regs, arch.result, result);
-	tracee_set_regs(tid, regs);
+	recall_repeat(tid, regs, &call);
 }
 
 void restart_go_on(pid_t tid, int signo)
 {
 	const struct task *task = task_find(tid);
-	bool follow = task && (task->restarted_until_ns || task->in_remainder);
+	bool follow =
+		task && (task->restarted_until_ns || task->in_remainder || recall_follows(task));
 
 	ptrace(follow ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0, (long)signo);
 }
@@ -175,6 +164,7 @@ void restart_continue(pid_t tid, int signo)
 		remainder_undo(tid, &regs);
 		restart_arrange(tid, &regs);
 		remainder_arrange(tid, &regs, signo);
+		recall_deliver(tid, &regs, signo);
 	}
 	restart_go_on(tid, signo);
 }
@@ -188,6 +178,7 @@ void restart_follow(pid_t tid)
 	if (task && ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof(info), &info) > 0) {
 		bool entering = info.op == PTRACE_SYSCALL_INFO_ENTRY;
 
+		recall_follow(task, &info);
 		if (task->in_remainder && !entering)
 			remainder_finish(task, info.exit.rval);
 		/* A call with another stack pointer is a signal handler's. */

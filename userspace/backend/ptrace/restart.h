@@ -12,9 +12,6 @@
 
 #include "arch/regs.h"
 
-/* Whether @regs, of a stopped thread, are in a call that has done nothing and can be repeated. */
-bool restart_is_possible(const struct regs *regs);
-
 /* At a signal's stop or a PLAIN_STOP: has an interrupted call restarted unless a handler runs. */
 void restart_arrange(pid_t tid, struct regs *regs);
 

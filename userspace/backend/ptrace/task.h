@@ -7,15 +7,20 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "arch/regs.h"
+#include "arch/arch.h"
 
 struct task {
 	pid_t tid;
 
 	/* Of a thread: a call with a timeout that was restarted, and when that is surely over. */
 	uint64_t restarted_sp, restarted_until_ns;
+	/* See recall.h. */
+	bool set_back; /* by us, to make its call again */
+	uint64_t handled_sp; /* of a call that a signal handler came after */
+	unsigned int handler_calls; /* how many more calls it is followed for */
 	/* See remainder.h. */
 	bool in_remainder;
+	struct system_call short_write;
 	struct regs after_short_write;
 
 	/* Its process's handler has repaired a fault. Threads copy this from their leader. */

@@ -8,6 +8,7 @@
 
 #include "backend/ptrace/exec.h"
 #include "backend/ptrace/frozen.h"
+#include "backend/ptrace/recall.h"
 #include "backend/ptrace/remainder.h"
 #include "backend/ptrace/restart.h"
 #include "backend/ptrace/stop.h"
@@ -89,7 +90,7 @@ static void decide(struct tracer *tracer, pid_t tid, const struct proc_status *s
 static bool is_fault_signal(int signo)
 {
 	return signo == SIGSEGV || signo == SIGBUS || signo == SIGFPE || signo == SIGILL ||
-	       signo == SIGABRT;
+	       signo == SIGABRT || signo == arch.trap_signal;
 }
 
 /* Whether a signal is the program's own failure, and would do anything. */
@@ -140,9 +141,9 @@ static long birth_flags(pid_t tid, const struct regs *regs)
 	struct system_call call;
 	uint64_t flags = 0;
 
-	arch.syscall_get(regs, &call);
 	if (regs_result(regs))
 		return -1;
+	recall_call(tid, regs, &call);
 	switch (call.number) {
 #ifdef SYS_fork
 	case SYS_fork:
