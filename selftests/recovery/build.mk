@@ -5,7 +5,7 @@ SUBJECT_FLAGS := -D_GNU_SOURCE -D_FORTIFY_SOURCE=2 $(WARNINGS) -Wno-clobbered -W
 
 TESTS += selftests/recovery/suite.py selftests/recovery/runtimes.py selftests/recovery/guest
 TEST_NEEDS += $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
-	plugin.so)
+	plugin.so leftovers errors statics)
 TEST_PACKAGES += g++ lua5.4 perl ruby php-cli
 
 # Optimised and stripped, as Debian's programs are.
@@ -23,7 +23,7 @@ $(SUBJECT)/plugin.so: selftests/recovery/plugin.c selftests/recovery/victim.h
 	@mkdir -p $(@D)
 	$(CC) $(SUBJECT_FLAGS) -shared -fPIC -o $@ $<
 
-$(SUBJECT)/own_type: selftests/recovery/own_type.cc selftests/recovery/victim.h
+$(SUBJECT)/%: selftests/recovery/%.cc selftests/recovery/victim.h
 	@mkdir -p $(@D)
 	$(CXX) $(SUBJECT_FLAGS) -o $@ $<
 

@@ -87,6 +87,58 @@ class Strategies(Sessions):
         self.survives("0", complaint=f"error: {NULL}")
 
 
+class HiddenErrors(Sessions):
+    def raises(self, style, mistake="0", message=NULL):
+        self.begin(style, program="errors", settings={"strategies": "sbet"})
+        self.survives(mistake, complaint=f"error: {message}")
+
+    def test_a_raiser_that_only_other_code_calls(self):
+        self.raises("prints")
+
+    def test_a_raiser_that_seems_to_return(self):
+        self.raises("hooks")
+
+    def test_a_jump_through_a_null_entry_of_a_table(self):
+        self.raises("switches")
+
+    def test_a_null_call_under_a_handler_that_only_reports(self):
+        self.raises("reports")
+
+    def test_a_raiser_that_unwinds_for_longer_than_a_trial_lasts(self):
+        self.raises("unwinds", DEEP, "reprieve: stack overflow")
+
+    def test_no_error_after_which_the_command_goes_on(self):
+        self.begin("shrugs", program="errors", settings={"strategies": "sbet"})
+        self.dies("0")
+
+    def test_no_error_that_would_swallow_the_next_command(self):
+        self.begin("resynchronises", program="errors", settings={"strategies": "sbet"})
+        self.dies("0")
+
+
+class Leftovers(Sessions):
+    def test_what_cannot_be_given_back(self):
+        for style in "once", "flocks", "locks-range", "exports-by-stream":
+            with self.subTest(style):
+                self.begin(style, program="leftovers")
+                self.dies("0")
+
+    def test_files_that_memory_does_not_depend_on(self):
+        for style in "exports", "scribbles":
+            with self.subTest(style):
+                self.begin(style, program="leftovers")
+                self.survives("0", complaint=f"error: {NULL}")
+
+    def test_no_return_past_a_live_jmp_buf(self):
+        self.begin("chains", program="leftovers", settings={"strategies": "return"})
+        self.dies("0")
+        self.assertIn("jmp_buf", json.dumps(self.candidates()))
+
+    def test_a_static_that_was_being_made_is_made_again(self):
+        self.begin(program="statics")
+        self.survives("0")
+
+
 class Threads(Sessions):
     def test_an_overflow_inside_malloc_again_and_again(self):
         for words in ["raises"], ["raises", "in-a-thread"]:
@@ -175,6 +227,21 @@ class Batches(Protected):
     def test_no_filter_loses_a_line(self):
         self.assertEqual(self.outcome("filter", lines="1\n0\n2\n")[:2],
                          (-signal.SIGSEGV, "value 7\n"))
+
+
+class Pipes(Protected):
+    outcome = Batches.outcome
+
+    def test_no_filter_loses_a_line_for_flushing_each(self):
+        self.assertEqual(self.outcome("-each", lines="1\n0\n2\n")[:2],
+                         (-signal.SIGSEGV, "value 7\n"))
+
+    def test_what_objects_to_nonsense_takes_commands(self):
+        self.assertEqual(self.outcome("-commands", lines="1\n0\n2\n")[:2],
+                         (0, "value 7\nvalue 14\n"))
+
+    def test_a_command_that_has_no_answer_loses_none(self):
+        self.assertEqual(self.outcome("-settings", lines="1\n0\n2\n")[:2], (0, ""))
 
 
 class Servers(Protected):

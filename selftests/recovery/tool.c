@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* tool filter | words | modal | checks KEY... | ignores KEY...: ways of taking input. */
+/* tool filter | words | modal | -each | -commands | -settings | checks KEY... | ignores KEY...: ways of taking input. */
 #include <string.h>
 
 #include "victim.h"
@@ -65,6 +65,24 @@ static void modal(void)
 			obey(line);
 }
 
+KEPT static void remember(long key)
+{
+	served += *find(key);
+}
+
+/* None prompts or has an operand. Only -commands objects to a word, and -settings never answers. */
+static void piped(const char *style)
+{
+	setlinebuf(stdout);
+	for (char line[64]; fgets(line, sizeof(line), stdin);) {
+		if (*line > '9' && !strcmp(style, "-commands"))
+			puts("no such command");
+		else if (*line >= '0' && *line <= '9')
+			(strcmp(style, "-settings") ? print_value :
+						      remember)(strtol(line, NULL, 10));
+	}
+}
+
 int main(int argc, char **argv)
 {
 	char line[64];
@@ -75,6 +93,8 @@ int main(int argc, char **argv)
 		words();
 	if (!strcmp(argv[1], "modal"))
 		modal();
+	if (*argv[1] == '-')
+		piped(argv[1]);
 	for (int i = 2; i < argc; i++)
 		print_value(strtol(argv[i], NULL, 10));
 	while (!strcmp(argv[1], "filter") && fgets(line, sizeof(line), stdin))

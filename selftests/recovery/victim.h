@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The compiler may neither inline such a function nor learn what it returns. */
 #ifdef __clang__
@@ -25,7 +26,7 @@ KEPT __attribute__((unused)) static long *find(long key)
 	return key ? &value : NULL;
 }
 
-/* Prompts, and reads a number. Returns 0 at the end of the input. */
+/* Prompts, and reads a number, or 1 for a word. Returns 0 at the end of the input. */
 __attribute__((unused)) static int ask(long *key)
 {
 	char line[64];
@@ -34,9 +35,25 @@ __attribute__((unused)) static int ask(long *key)
 	fflush(stdout);
 	if (!fgets(line, sizeof(line), stdin))
 		return 0;
-	*key = strtol(line, NULL, 10);
+	*key = *line > '9' ? 1 : strtol(line, NULL, 10);
 	served = *line == '\n';
 	return 1;
+}
+
+struct style {
+	const char *name;
+	void (*run)(long key);
+};
+
+/* Gives each number to the style of that name. The last has no name. */
+__attribute__((unused)) static int calculate(const struct style *style, const char *name)
+{
+	while (style->name && strcmp(style->name, name))
+		style++;
+	for (long key; style->name && ask(&key);)
+		if (!served)
+			style->run(key);
+	return !style->name;
 }
 
 #endif

@@ -46,21 +46,33 @@ static struct outcome *new_outcome(struct search *search)
 	return program_alloc(&search->context->program, sizeof(struct outcome));
 }
 
+static unsigned int percent_for(const struct search *search, const struct candidate *candidate)
+{
+	if (candidate->percent)
+		return candidate->percent;
+	if (candidate->way == WAY_PROFILE)
+		return PROFILE_PERCENT;
+	return candidate->plan.frame < search->context->recursion ? OVERFLOW_PERCENT :
+								    TRIAL_PERCENT;
+}
+
 void search_run(struct search *search, struct candidate *candidate, bool probe)
 {
-	const struct plan *plan = &candidate->plan;
-	unsigned int percent =
-		plan->frame < search->context->recursion ? OVERFLOW_PERCENT : TRIAL_PERCENT;
+	struct plan plan = candidate->plan;
 	struct trial trial;
 
-	trial.pops = probe && !search->context->recursion ? plan->frame : 0;
+	if (candidate->stand_in)
+		plan.steps[plan.step_count - 1].function = candidate->stand_in;
+	trial.pops = probe && !search->context->recursion ? plan.frame : 0;
 	candidate->outcome = new_outcome(search);
 	search->trials.follows_up = !candidate->rollback && !search->trials.max_steps;
-	search->trials.budget_ns =
-		share_ns(search, candidate->way == WAY_PROFILE ? PROFILE_PERCENT : percent);
+	search->trials.budget_ns = share_ns(search, percent_for(search, candidate));
 	if (!trials_are_late(&search->trials) &&
-	    plan_lower(search->context, plan, &trial.patch, &trial.signal_frames))
+	    plan_lower(search->context, &plan, &trial.patch, &trial.signal_frames))
 		trial_run(&search->trials, &trial, candidate->outcome);
+	/* The real raiser was seen to be counting the recursion down. */
+	if (candidate->stand_in)
+		candidate->outcome->held &= ~search->scene.depths;
 	/* A trial that the deadline cut short has shown nothing. */
 	if (trials_are_late(&search->trials) && candidate->outcome->ending != ENDING_WAITS)
 		candidate->outcome->ending = ENDING_UNTRIED;
@@ -106,17 +118,23 @@ static bool only_fails(struct context *context, unsigned int frame)
 	return context->signo == SIGABRT && function && never_returns(&context->program, function);
 }
 
-/* A value that makes the caller give up shows the error path, and nothing of a success. */
-static enum probe worth_as_probe(struct context *context, const struct plan *plan)
+/* Whether a return into @frame leaves out no more than the rest of the function that faulted. */
+static bool is_nearest(struct context *context, unsigned int frame)
 {
 	unsigned int nearest = MAX(context->first, context->recursion) + 1;
 
-	if (fate_of(context, plan->frame, plan->value).gives_up)
-		return PROBE_NONE;
-	while (nearest < plan->frame &&
+	while (nearest < frame &&
 	       (!strategy_can_return(context, nearest) || only_fails(context, nearest - 1)))
 		nearest++;
-	return plan->frame <= nearest ? PROBE_WHOLE : PROBE_OUTER;
+	return frame <= nearest;
+}
+
+/* A value that makes the caller give up shows the error path, and nothing of a success. */
+static enum probe worth_as_probe(struct context *context, const struct plan *plan)
+{
+	if (fate_of(context, plan->frame, plan->value).gives_up)
+		return PROBE_NONE;
+	return is_nearest(context, plan->frame) ? PROBE_WHOLE : PROBE_OUTER;
 }
 
 void search_try(struct search *search, struct candidate *candidate, bool probe)
@@ -124,6 +142,8 @@ void search_try(struct search *search, struct candidate *candidate, bool probe)
 	bool listed = candidate->outcome;
 	uint64_t releases;
 
+	candidate->nearest =
+		!candidate->plan.raises && is_nearest(search->context, candidate->plan.frame);
 	search_run(search, candidate, probe);
 	releases = locks_to_release(search, candidate->outcome) & ~candidate->plan.releases;
 	if (releases) {

@@ -35,6 +35,12 @@ static bool is_witness(const struct outcome *outcome)
 	return outcome && outcome->ending == ENDING_WAITS && outcome->next_ending == ENDING_WAITS;
 }
 
+static bool answers(const struct outcome *babbled)
+{
+	return babbled->next_ending != ENDING_WAITS ||
+	       !output_is_silent(&babbled->next_shown, &babbled->next_shown, NULL);
+}
+
 bool search_hears_afresh(struct search *search, const struct candidate *candidate)
 {
 	const struct candidate *witnesses[MAX_WITNESSES];
@@ -42,9 +48,14 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 	unsigned int count = 0;
 	bool compared = false;
 
-	if (!candidate->outcome->next_ending ||
-	    (candidate->plan.raises && candidate->outcome->told))
+	if (!candidate->outcome->next_ending)
 		return true;
+	/* A raise that was heard has had the program's own clean-up, so any answer will do. */
+	if (candidate->plan.raises && candidate->outcome->told) {
+		if (answers(babble(search, candidate, false)))
+			return true;
+		search_survey(search);
+	}
 	if (is_witness(search->scene.unharmed))
 		witnesses[count++] = NULL;
 	for (unsigned int i = 0; i < search->tried.count && count < MAX_WITNESSES; i++) {
@@ -59,6 +70,9 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 	ours = babble(search, candidate, false);
 	for (unsigned int i = 0; i < count; i++) {
 		theirs = babble(search, witnesses[i], true);
+		/* Witnesses that discard frames may be in the very same muddle. */
+		if (!witnesses[i] && is_witness(theirs) && answers(theirs) && !answers(ours))
+			return false;
 		if (theirs->next_ending == ours->next_ending &&
 		    output_same(&theirs->next_shown, &ours->next_shown))
 			return true;

@@ -272,6 +272,17 @@ bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor
 	return locked;
 }
 
+bool descriptors_lock(struct descriptors *all)
+{
+	struct descriptor *each;
+
+	for (int i = 0; i < MAX_SURVEYED && (each = describe_next(all, &i));)
+		if (each->number > STDERR_FILENO && each->kind == DESCRIPTOR_FILE &&
+		    descriptor_is_locked(all, each))
+			return true;
+	return false;
+}
+
 static void read_watched(struct descriptors *all, struct descriptor *epoll)
 {
 	struct epoll_entry entry;

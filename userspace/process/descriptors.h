@@ -73,6 +73,8 @@ bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor
 bool descriptors_serve(struct descriptors *all);
 /* Whether it has a file open for writing that is no log and no standard stream, or may have. */
 bool descriptors_persist(struct descriptors *all);
+/* Whether descriptor_is_locked() holds for any of its files. */
+bool descriptors_lock(struct descriptors *all);
 /* The other end of a pipe or a pair, if the task has that too; or NULL. */
 struct descriptor *descriptors_other_end(struct descriptors *all, const struct descriptor *end);
 /* Sets *@entries to what an epoll descriptor watches. Returns their count. */

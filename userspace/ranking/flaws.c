@@ -102,6 +102,24 @@ bool is_ready(const struct outcome *outcome, const struct scene *scene)
 	return !compared && (outcome->told || takes_blank_line(outcome));
 }
 
+/* A probe that ends where @outcome does, but has run the operation's own clean-up. */
+static bool is_tidier(const struct scene *scene, unsigned int index, const struct outcome *outcome)
+{
+	const struct outcome *probe = scene->trials[index];
+
+	return scene->probes[index] && probe->ending == ENDING_WAITS &&
+	       probe->rest == outcome->rest;
+}
+
+const char *locked_file(const struct outcome *outcome, const struct scene *scene)
+{
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (is_tidier(scene, i, outcome) &&
+		    scene->trials[i]->file_locks < outcome->file_locks)
+			return "it leaves a file locked";
+	return NULL;
+}
+
 const char *skipped_cleanup(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
@@ -117,18 +135,14 @@ const char *skipped_cleanup(const struct candidate *candidate, const struct scen
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
 		const struct outcome *probe = scene->trials[i];
 
-		if (!scene->probes[i] || probe->ending != ENDING_WAITS ||
-		    probe->rest != outcome->rest)
+		if (!is_tidier(scene, i, outcome))
 			continue;
-
-		if (probe->file_locks < outcome->file_locks)
-			return "it leaves a file locked";
 		if (probe->streams != outcome->streams)
 			return "it leaves a standard stream redirected";
 		if (outcome->blocked & ~probe->blocked && !outcome->handed_over)
 			return "it leaves signals blocked";
 	}
-	return NULL;
+	return locked_file(outcome, scene);
 }
 
 const char *half_done(const struct candidate *candidate, const struct scene *scene)
@@ -141,6 +155,9 @@ const char *half_done(const struct candidate *candidate, const struct scene *sce
 		audience.stores &= scene->persists && candidate->rollback != ROLLBACK_YES;
 	}
 
+	/* Every frame that is left takes an error path that its author wrote for this very call. */
+	if (candidate->nearest && candidate->fate.own && candidate->fate.gives_up)
+		audience.finished = true;
 	if (audience.others || (audience.passed && !scene->serves))
 		return "the operation was about to tell a third party, which would fall out of step";
 	if (audience.stores)

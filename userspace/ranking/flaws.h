@@ -14,8 +14,8 @@ bool takes_blank_line(const struct outcome *outcome);
 bool is_ready(const struct outcome *outcome, const struct scene *scene);
 bool may_store(const struct candidate *candidate, const struct scene *scene);
 
-/* What disqualifies a candidate, whatever it reports. */
 const char *flaw_of(const struct candidate *candidate, const struct scene *scene);
+const char *locked_file(const struct outcome *outcome, const struct scene *scene);
 /* A trial that discards less has run more of the clean-up, and shows what this one leaves undone. */
 const char *skipped_cleanup(const struct candidate *candidate, const struct scene *scene);
 const char *half_done(const struct candidate *candidate, const struct scene *scene);

@@ -166,6 +166,14 @@ static const char *cut_label(struct plain *plain, const char *message)
 	return last_line(plain);
 }
 
+bool output_holds(const struct text *text, const char *message)
+{
+	struct plain plain;
+
+	simplify(text, &plain);
+	return cut_label(&plain, message);
+}
+
 bool output_labels(const struct text *text, const char *message)
 {
 	struct plain plain;

@@ -16,6 +16,7 @@ bool output_prompt_follows(const struct text *text);
 bool output_is_silent(const struct text *text, const struct text *idle, const char *message);
 /* Whether a line of @text begins with the word that @success begins with. */
 bool output_overlaps(const struct text *text, const struct text *success, const struct text *idle);
+bool output_holds(const struct text *text, const char *message);
 /* Whether @text has @message behind a word, as errors have and bare values have not. */
 bool output_labels(const struct text *text, const char *message);
 /* Whether @text begins as @success does, with @message in the place of a result. */

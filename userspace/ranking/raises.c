@@ -58,10 +58,18 @@ static struct judgement grade_raised_exit(const struct candidate *candidate,
 /* A runtime's scripts may well go on after an error. A raiser may have skipped only a word. */
 static bool may_go_on(const struct candidate *candidate)
 {
-	const struct text *shown = &candidate->outcome->shown;
+	const struct outcome *outcome = candidate->outcome;
 
-	return candidate->way == WAY_RAISER && candidate->outcome->reads_input &&
-	       !output_is_silent(shown, shown, MESSAGE_MARK);
+	return candidate->way != WAY_PROFILE && outcome->reads_input && !outcome->input_buffer &&
+	       !output_is_silent(&outcome->shown, &outcome->shown, MESSAGE_MARK);
+}
+
+/* Where errors have a stream of their own, all else is a result. */
+static bool goes_on(const struct candidate *candidate, const struct scene *scene)
+{
+	return may_go_on(candidate) && !is_silent(candidate, scene) &&
+	       (output_holds(&candidate->outcome->errors, scene->message) ||
+		echoes_success(candidate, scene));
 }
 
 struct judgement grade_raise(const struct candidate *candidate, const struct scene *scene)
@@ -81,7 +89,7 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 	if (scene_is_request(scene, outcome))
 		return for_client(candidate, scene, heard);
 	if (takes_blank_line(outcome) && !outcome->typed_ahead && !may_store(candidate, scene) &&
-	    !swallowed && !may_go_on(candidate))
+	    !swallowed && !may_go_on(candidate) && (!scene->locks_files || candidate->rollback))
 		return heard;
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);
@@ -89,12 +97,13 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 		return rejected("it leaves the program unready for its next command");
 	if (swallowed && changes_prompt(outcome, scene))
 		return rejected("the error is swallowed, and the prompt is another");
-	if (may_go_on(candidate) && echoes_success(candidate, scene))
+	if (goes_on(candidate, scene))
 		return guessed("the program reports the error, and goes on with the command");
 	/* What is left in a stream's buffer would be written at the exit, over a later attempt. */
 	if (scene->persists && outcome->stored > outcome->exported && scene_exports(scene))
 		return rejected("it leaves part of a file in a buffer");
-	flaw = scene->persists && scene_audience(scene).probe_stores ? half_done(candidate, scene) :
-								       NULL;
+	flaw = candidate->rollback ? NULL : locked_file(outcome, scene);
+	if (!flaw && scene->persists && scene_audience(scene).probe_stores)
+		flaw = half_done(candidate, scene);
 	return flaw ? rejected(flaw) : heard;
 }

@@ -65,7 +65,8 @@ static struct judgement grade_request(const struct candidate *candidate, const s
 	int client = scene_audience(scene).client;
 	const struct peer *reply = outcome_peer(outcome, client);
 	const struct peer *queued = scene->idle ? outcome_peer(scene->idle, client) : NULL;
-	bool at_root = candidate->plan.frame == scene->loop && fate->only_tested;
+	/* What a request's handler gives its loop is a status, wherever the loop keeps it. */
+	bool at_root = candidate->plan.frame == scene->loop && (fate->only_tested || fate->own);
 
 	if (candidate->way == WAY_REPORT)
 		return outcome->told_client && is_error_code(candidate) &&

@@ -26,9 +26,11 @@ struct scene {
 	bool serves; /* it has clients */
 	bool persists; /* it has a data file open for writing */
 
+	bool locks_files;
 	bool aborted; /* a plain abort(), which only a return to a terminal excuses */
 	bool abandons_libc; /* a call of it is cut short, and may hold a lock that cannot be found */
 	unsigned int recursion;
+
 	unsigned int floor; /* the innermost frame that a patch leaves on the stack while it runs */
 	uint64_t locks, anchors, depths; /* masks of the holdings */
 	unsigned int anchor_frames[64];

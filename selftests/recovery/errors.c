@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* errors STYLE: a calculator whose way to an error is hard to find, or not to be trusted. */
+#include <setjmp.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "victim.h"
+
+static jmp_buf top;
+
+KEPT __attribute__((noreturn)) static void raise_error(const char *why)
+{
+	fprintf(stderr, "error: %s\n", why);
+	longjmp(top, 1);
+}
+
+KEPT static long get_value(long key)
+{
+	return *find(key);
+}
+
+/* Nothing that is on the stack at the fault calls this, nor anything that those functions call. */
+static void refuses(long key)
+{
+	if (key > 1000)
+		raise_error("the key is too large");
+	served++;
+}
+
+static void prints(long key)
+{
+	printf("value %ld\n", get_value(key));
+}
+
+static void (*volatile on_error)(const char *why) = raise_error;
+
+/* To read its code, it returns. */
+KEPT static void signal_error(const char *why)
+{
+	on_error(why);
+	served++;
+}
+
+static void hooks(long key)
+{
+	if (key > 1000)
+		signal_error("the key is too large");
+	printf("value %ld\n", get_value(key));
+}
+
+/* A table of labels with a hole in it, as a switch has for a case that cannot happen. */
+static void switches(long key)
+{
+	static void *volatile cases[] = { NULL, &&known, &&large };
+
+	goto *cases[!!get_value(key + 1) * (!!key + (key > 1000))];
+large:
+	raise_error("the key is too large");
+known:
+	printf("value %ld\n", get_value(key));
+}
+
+static void report_and_die(int signal)
+{
+	dprintf(STDERR_FILENO, "internal error\n");
+	_exit(1);
+}
+
+static void reports(long key)
+{
+	long (*volatile hook)(long key) = key ? get_value : NULL;
+
+	signal(SIGSEGV, report_and_die);
+	if (key > 1000)
+		raise_error("the key is too large");
+	printf("value %ld\n", hook(key)); /* NOLINT(clang-analyzer-core.CallAndMessage) */
+}
+
+/* Its handler takes the error for that of one word, and the command goes on. */
+static void shrugs(long key)
+{
+	volatile long value = 0;
+
+	if (!setjmp(top)) {
+		if (key > 1000)
+			raise_error("the key is too large");
+		value = get_value(key);
+	}
+	printf("value %ld\n", value);
+}
+
+/* Its handler skips to the end of a command that it takes to be unfinished. */
+static void resynchronises(long key)
+{
+	static volatile int skipping;
+
+	if (setjmp(top))
+		skipping = 1;
+	else if (skipping)
+		skipping = 0;
+	else if (key > 1000)
+		raise_error("the key is too large");
+	else
+		printf("value %ld\n", get_value(key));
+}
+
+static volatile int depth;
+
+/* Like a shell's, it undoes each turn of a recursion, and takes its time. */
+KEPT __attribute__((noreturn)) static void unwind_and_raise(const char *why)
+{
+	for (; depth; depth--)
+		for (volatile int i = 0; i < 20000; i++)
+			continue;
+	raise_error(why);
+}
+
+KEPT static long descend(long key)
+{
+	volatile char locals[256];
+
+	if (key > 1000)
+		unwind_and_raise("the key is too large");
+	depth++;
+	*locals = key < 0 ? descend(key) : *find(key);
+	depth--;
+	return *locals;
+}
+
+static void unwinds(long key)
+{
+	printf("value %ld\n", descend(key));
+}
+
+static const struct style styles[] = {
+	{ "refuses", refuses },
+	{ "prints", prints },
+	{ "hooks", hooks },
+	{ "switches", switches },
+	{ "reports", reports },
+	{ "shrugs", shrugs },
+	{ "resynchronises", resynchronises },
+	{ "unwinds", unwinds },
+	{ NULL },
+};
+
+int main(int argc, char **argv)
+{
+	setjmp(top);
+	return calculate(styles, argv[1]);
+}

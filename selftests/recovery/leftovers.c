@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* leftovers STYLE: a calculator whose commands hold something that an error would leave behind. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "victim.h"
+
+static jmp_buf top;
+static long current;
+
+KEPT __attribute__((noreturn)) static void raise_error(const char *why)
+{
+	fprintf(stderr, "error: %s\n", why);
+	longjmp(top, 1);
+}
+
+KEPT static long get_value(long key)
+{
+	if (key > 1000)
+		raise_error("the key is too large");
+	return *find(key);
+}
+
+static void set_up(void)
+{
+	current = get_value(current);
+}
+
+static void once(long key)
+{
+	static pthread_once_t control = PTHREAD_ONCE_INIT;
+
+	current = key;
+	if (!key)
+		pthread_once(&control, set_up);
+	printf("value %ld\n", get_value(key));
+}
+
+static void flocks(long key)
+{
+	int fd = open("lock", O_RDWR | O_CREAT, 0600);
+
+	flock(fd, LOCK_EX);
+	printf("value %ld\n", get_value(key));
+	close(fd);
+}
+
+static void locks_range(long key)
+{
+	static int fd;
+
+	fd = fd ?: open("lock", O_RDONLY | O_CREAT, 0600);
+	fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_RDLCK });
+	printf("value %ld\n", get_value(key));
+	fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_UNLCK });
+}
+
+static void exports(long key)
+{
+	int fd = open("export", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+
+	dprintf(fd, "key %ld\n", key);
+	dprintf(fd, "value %ld\n", get_value(key));
+	close(fd);
+	printf("value %ld\n", get_value(key));
+}
+
+static void exports_by_stream(long key)
+{
+	FILE *file = fopen("export", "w");
+
+	fprintf(file, "key %ld\n", key);
+	fprintf(file, "value %ld\n", get_value(key));
+	fclose(file);
+	printf("value %ld\n", get_value(key));
+}
+
+static void scribbles(long key)
+{
+	static FILE *scratch;
+
+	scratch = scratch ?: tmpfile();
+	dprintf(fileno(scratch), "value %ld\n", get_value(key));
+	printf("value %ld\n", get_value(key));
+}
+
+static void half_prints(long key)
+{
+	printf("value ");
+	printf("%ld\n", get_value(key));
+}
+
+/* The innermost handler is known from an object that only the heap leads to. */
+static struct {
+	char far_off[4096];
+	jmp_buf *handler;
+} * chain;
+
+KEPT static void guard(long key)
+{
+	jmp_buf own, *outer = chain->handler;
+
+	chain->handler = &own;
+	if (!setjmp(own))
+		printf("value %ld\n", *find(key));
+	chain->handler = outer;
+}
+
+static void chains(long key)
+{
+	chain = chain ?: calloc(1, sizeof(*chain));
+	guard(key);
+	served++;
+}
+
+static const struct style styles[] = {
+	{ "once", once },
+	{ "flocks", flocks },
+	{ "locks-range", locks_range },
+	{ "exports", exports },
+	{ "exports-by-stream", exports_by_stream },
+	{ "scribbles", scribbles },
+	{ "half-prints", half_prints },
+	{ "chains", chains },
+	{ NULL },
+};
+
+int main(int argc, char **argv)
+{
+	setjmp(top);
+	return calculate(styles, argv[1]);
+}

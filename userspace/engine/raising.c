@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The stages that try to raise an error. */
+#include "engine/stages.h"
+#include "strategy/strategy.h"
+
+enum {
+	MAX_RAISERS = 12, /* of one stage */
+	MAX_TRIES_OF_ONE = 3,
+	/* In parts of the deadline, for a raiser that undoes a recursion turn by turn. */
+	GLANCE_PERCENT = 3,
+	PATIENT_PERCENT = 50,
+};
+
+static void try_each(struct search *search, strategy_fn *strategy)
+{
+	struct candidates list = { .count = 0 };
+
+	strategy(search->context, &list);
+	for (unsigned int i = 0; i < list.count && !search_is_over(search); i++) {
+		if (!search_allows(search, list.all[i]))
+			continue;
+		search_try(search, list.all[i], false);
+		search_judge(search, list.all[i], true);
+	}
+}
+
+void try_profiles(struct search *search)
+{
+	if (!(search->settings->strategies & BIT(STRATEGY_PROFILE)))
+		return;
+	try_each(search, strategy_profiles);
+	if (!search_is_over(search))
+		try_each(search, strategy_deeper_profiles);
+}
+
+void try_jumps(struct search *search)
+{
+	if (search->settings->strategies & BIT(STRATEGY_FTET) && !search->best)
+		try_each(search, strategy_jumps);
+}
+
+/* Other arguments may mend a raiser that crashed, but not one that led nowhere. */
+static bool is_dead_end(const struct search *search, const struct candidate *candidate)
+{
+	unsigned int tries = 0;
+
+	for (unsigned int i = 0; i < search->tried.count; i++) {
+		const struct candidate *other = search->tried.all[i];
+		const struct outcome *outcome = other->outcome;
+
+		if (other->subject != candidate->subject || other->way != candidate->way)
+			continue;
+		tries += outcome->rest > other->plan.frame || (outcome->ending == ENDING_FAULTS &&
+							       outcome->status != SIGABRT) ?
+				 1 :
+				 MAX_TRIES_OF_ONE;
+	}
+	return tries >= MAX_TRIES_OF_ONE;
+}
+
+enum raisers {
+	RAISERS_WITH_MESSAGE,
+	RAISERS_WITHOUT,
+	RAISERS_THAT_QUIT,
+	RAISERS_DOUBTFUL, /* they may raise or quit */
+};
+
+static enum raisers kind_of(const struct candidate *candidate)
+{
+	if (candidate->quits)
+		return RAISERS_THAT_QUIT;
+	return candidate->has_message ? RAISERS_WITH_MESSAGE : RAISERS_WITHOUT;
+}
+
+/* Undoing thousands of turns of a recursion can take longer than a trial may, or than any could. */
+static void try_raiser(struct search *search, struct candidate *candidate)
+{
+	uint64_t wrapped = search->scene.depths ?
+				   strategy_wrapped_raiser(search->context, candidate->subject) :
+				   0;
+	const struct outcome *outcome;
+
+	candidate->percent = wrapped ? GLANCE_PERCENT : 0;
+	search_try(search, candidate, false);
+	outcome = candidate->outcome;
+	if (outcome->ending != ENDING_TIMEOUT || outcome->rest > search->scene.recursion)
+		return;
+	if (wrapped && outcome->unwinding && !outcome->shown.size)
+		candidate->stand_in = wrapped;
+	else if (search->scene.recursion && outcome->told && (outcome->unwinding || outcome->rest))
+		candidate->percent = PATIENT_PERCENT;
+	else
+		return;
+	search_try(search, candidate, false);
+}
+
+static void try_raisers(struct search *search, strategy_fn *strategy, enum raisers kind)
+{
+	struct candidates list = { .count = 0 };
+	unsigned int tries = 0;
+
+	if (!(search->settings->strategies & (BIT(STRATEGY_SBET) | BIT(STRATEGY_FTET))) ||
+	    search_is_over(search) ||
+	    (kind < RAISERS_THAT_QUIT && !strategy_can_raise(search->context)))
+		return;
+	strategy(search->context, &list);
+	for (unsigned int i = 0; i < list.count && tries < MAX_RAISERS && !search_is_over(search);
+	     i++) {
+		struct candidate *candidate = list.all[i];
+
+		if ((kind != RAISERS_DOUBTFUL && kind_of(candidate) != kind) ||
+		    !search_allows(search, candidate) ||
+		    (candidate->quits && !candidate->has_message) || is_dead_end(search, candidate))
+			continue;
+		tries++;
+		try_raiser(search, candidate);
+		search_judge(search, candidate,
+			     candidate->outcome->told || kind == RAISERS_WITHOUT ||
+				     kind == RAISERS_THAT_QUIT);
+	}
+}
+
+void try_near_errors(struct search *search)
+{
+	try_raisers(search, strategy_near_raisers, RAISERS_WITH_MESSAGE);
+}
+
+/* A server's client does as well with a hang-up, so there the wider scan can wait. */
+void try_far_errors(struct search *search)
+{
+	if (!search->scene.serves)
+		try_raisers(search, strategy_far_raisers, RAISERS_WITH_MESSAGE);
+}
+
+void try_far_errors_late(struct search *search)
+{
+	if (search->scene.serves && !search->best)
+		try_raisers(search, strategy_far_raisers, RAISERS_WITH_MESSAGE);
+}
+
+void try_distant_errors(struct search *search)
+{
+	if (!search->best)
+		try_raisers(search, strategy_distant_raisers, RAISERS_WITH_MESSAGE);
+	if (!search->best && !search->scene.serves)
+		try_raisers(search, strategy_doubtful_raisers, RAISERS_DOUBTFUL);
+}
+
+/* Those whose message did not come out were left for the survey to decide. */
+void judge_unheard(struct search *search)
+{
+	unsigned int count = search->tried.count;
+	struct candidates waiting = search->tried;
+
+	search_survey(search);
+	for (unsigned int i = 0; i < count && !search_is_over(search); i++) {
+		struct candidate *candidate = waiting.all[i];
+
+		if (candidate->grade != GRADE_GUESSED || !candidate->plan.raises)
+			continue;
+		if (search->trials.input_buffer)
+			search_try(search, candidate, false);
+		search_judge(search, candidate, true);
+	}
+}
+
+void try_silent_raisers(struct search *search)
+{
+	try_raisers(search, strategy_near_raisers, RAISERS_WITHOUT);
+	if (!search->best && !search->scene.serves)
+		try_raisers(search, strategy_far_raisers, RAISERS_WITHOUT);
+}
+
+void try_quitters(struct search *search)
+{
+	search_survey(search);
+	if (search->best && search->scene.loop)
+		return;
+	/* One that seems to quit may instead jump, by way of an interpreter or a hook. */
+	if (search->scene.loop ? search->scene.serves : !search->scene.main_process)
+		return;
+	try_raisers(search, strategy_near_raisers, RAISERS_THAT_QUIT);
+	try_raisers(search, strategy_far_raisers, RAISERS_THAT_QUIT);
+	try_raisers(search, strategy_distant_raisers, RAISERS_THAT_QUIT);
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The stage that tries early returns, from the inside out, with a report and without. */
+#include <sys/param.h>
+
+#include "context/libc.h"
+#include "engine/stages.h"
+#include "strategy/fate.h"
+#include "strategy/strategy.h"
+
+enum {
+	MAX_RETURN_FRAMES = 32,
+	TOP_OF_RECURSION = 6,
+	MAX_REPORTS = 20,
+	MAX_MISSES = 2, /* of one reporter, whose message did not come out */
+};
+
+struct returns {
+	struct search *search;
+	struct candidates reporters;
+	bool reporters_known;
+	unsigned int reports, misses[CANDIDATES_MAX];
+};
+
+/* The same return, after the program has been told of an error in its own way. */
+static void try_reports(struct returns *returns, const struct candidate *plain)
+{
+	struct search *search = returns->search;
+	struct candidates list = { .count = 0 };
+
+	if (!(search->settings->strategies & BIT(STRATEGY_SBET)) ||
+	    (search->scene.loop && plain->outcome->ending == ENDING_EXITS &&
+	     !scene_is_batch(&search->scene)) ||
+	    (scene_is_request(&search->scene, plain->outcome) &&
+	     !scene_audience(&search->scene).passed))
+		return;
+	if (!returns->reporters_known)
+		strategy_reporters(search->context, &returns->reporters);
+	returns->reporters_known = true;
+	for (unsigned int i = 0; i < returns->reporters.count && returns->reports < MAX_REPORTS;
+	     i++) {
+		struct candidate *candidate;
+
+		if (returns->misses[i] == MAX_MISSES)
+			continue;
+		candidate = candidates_add(&list, search->context, returns->reporters.all[i]);
+
+		candidate->plan.frame = plain->plan.frame;
+		candidate->plan.value = plain->plan.value;
+		candidate->fate = plain->fate;
+		candidate->rival = plain->outcome;
+		returns->reports++;
+		search_try(search, candidate, false);
+		search_judge(search, candidate, true);
+		returns->misses[i] += !candidate->outcome->told;
+		if (candidate->outcome->told || trials_are_late(&search->trials))
+			return;
+	}
+}
+
+/* A program that reads its input word by word would go on with the rest of the failed line. */
+static void try_without_line(struct search *search, const struct candidate *plain)
+{
+	struct read_ahead ahead = libc_read_ahead(search->context);
+	struct candidates list = { .count = 0 };
+	struct candidate *candidate;
+
+	if (ahead.line_end - ahead.next < 2 || !plain->outcome->reads_input ||
+	    plain->fate.clean_to < search->scene.loop || search->best)
+		return;
+	candidate = candidates_add(&list, search->context, plain);
+	candidate->outcome = NULL;
+	candidate->plan.skips_line = true;
+	search_try(search, candidate, false);
+	search_judge(search, candidate, true);
+}
+
+/* Whether any trial of it could earn a grade. */
+static bool may_win(const struct search *search, const struct candidate *candidate)
+{
+	const struct scene *scene = &search->scene;
+	const struct fate *fate = &candidate->fate;
+
+	/* From inside a recursion, only a failure makes every turn give up. */
+	if (candidate->plan.frame < scene->recursion)
+		return fate->own && fate->gives_up;
+	return fate->unused || fate->gives_up || fate_is_failure(fate, candidate->plan.value) ||
+	       (fate->own && fate->tested && !scene->serves) ||
+	       (candidate->plan.frame == scene->loop &&
+		(fate->only_tested || (fate->own && scene->serves)));
+}
+
+static void try_forwards(struct search *search, unsigned int frame)
+{
+	struct candidates list = { .count = 0 };
+
+	if (!(search->settings->strategies & BIT(STRATEGY_SBET)) ||
+	    !strategy_can_return(search->context, frame) || fate_is_unused(search->context, frame))
+		return;
+	strategy_forwards(search->context, frame, &list);
+	for (unsigned int i = 0; i < list.count && !search_is_over(search); i++) {
+		search_try(search, list.all[i], false);
+		search_judge(search, list.all[i], true);
+	}
+}
+
+/* A drop that is good as it is needs no report, which might only be a warning. */
+static bool may_follow_report(const struct candidate *plain)
+{
+	const struct fate *fate = &plain->fate;
+
+	if (fate->unused)
+		return plain->grade < GRADE_DROPPED;
+	return fate->gives_up || fate->announced || (fate->own && plain->plan.value);
+}
+
+static void try_return(struct returns *returns, struct candidate *candidate)
+{
+	struct search *search = returns->search;
+	struct candidate *tried =
+		search_find_return(search, candidate->plan.frame, candidate->plan.value);
+
+	if (tried) {
+		tried->fate = candidate->fate;
+		tried->strategy = candidate->strategy;
+		candidate = tried;
+	} else {
+		search_try(search, candidate, false);
+	}
+	search_judge(search, candidate, true);
+	if (candidate->outcome->ending != ENDING_FAULTS && may_follow_report(candidate))
+		try_reports(returns, candidate);
+	try_without_line(search, candidate);
+}
+
+/*
+ * With its client hung up on, a request looks the same however it failed. So there the nearest
+ * way out wins, which skips the least clean-up. A command's user is better served by a report.
+ */
+static bool has_enough(const struct search *search)
+{
+	return search_is_over(search) || (search->best && search->best->plan.hangs_up);
+}
+
+void try_returns(struct search *search)
+{
+	struct context *context = search->context;
+	struct returns returns = { search };
+	unsigned int frames = 0, last;
+
+	search_survey(search);
+	last = search->scene.loop ?: context->stack.count - 1;
+
+	if (!search->scene.loop && !search->scene.main_process)
+		return;
+	for (unsigned int frame = context->first;
+	     frame <= last && frames < MAX_RETURN_FRAMES && !has_enough(search);
+	     frame++, frames++) {
+		struct candidates list = { .count = 0 };
+
+		if (frames == TOP_OF_RECURSION)
+			frame = MAX(frame, context->recursion);
+		else if (frames == MAX_RETURN_FRAMES - TOP_OF_RECURSION)
+			frame = MAX(frame, last - TOP_OF_RECURSION + 1);
+		if (search->only && search->only->place != frame)
+			continue;
+		try_forwards(search, frame);
+		strategy_returns(context, frame, &list);
+		for (unsigned int i = 0; i < list.count && !has_enough(search); i++)
+			if (search_allows(search, list.all[i]) && may_win(search, list.all[i]))
+				try_return(&returns, list.all[i]);
+	}
+}
