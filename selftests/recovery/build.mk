@@ -5,7 +5,7 @@ SUBJECT_FLAGS := -D_GNU_SOURCE -D_FORTIFY_SOURCE=2 $(WARNINGS) -Wno-clobbered -W
 
 TESTS += selftests/recovery/suite.py selftests/recovery/runtimes.py selftests/recovery/guest
 TEST_NEEDS += $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
-	plugin.so leftovers errors statics)
+	plugin.so editor errors leftovers statics)
 TEST_PACKAGES += g++ lua5.4 perl ruby php-cli
 
 # Optimised and stripped, as Debian's programs are.

@@ -2,8 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Which way out is chosen, and when none is. $BACKEND is ptrace (the default) or module."""
 import json
+import os
+import pty
+import select
 import signal
 import socket
+import termios
 
 import tap
 from behaviour.backend import Protected
@@ -227,6 +231,43 @@ class Batches(Protected):
     def test_no_filter_loses_a_line(self):
         self.assertEqual(self.outcome("filter", lines="1\n0\n2\n")[:2],
                          (-signal.SIGSEGV, "value 7\n"))
+
+
+class Terminals(Protected):
+    def begin(self, *command):
+        self.master, terminal = pty.openpty()
+        self.addCleanup(os.close, self.master)
+        modes = termios.tcgetattr(terminal)
+        modes[3] &= ~termios.ECHO
+        termios.tcsetattr(terminal, termios.TCSANOW, modes)
+        script = f'exec "$@" <>{os.ttyname(terminal)} >&0'
+        self.session = self.protect(["sh", "-c", script, "sh", SUBJECTS / command[0], *command[1:]],
+                                    pass_fds=[terminal])
+        os.close(terminal)
+        self.assertEqual(self.type(""), "")
+
+    def type(self, keys):
+        """What comes before the next prompt."""
+        os.write(self.master, keys.encode())
+        shown = b""
+        while not shown.endswith(b"> "):
+            self.assertTrue(select.select([self.master], [], [], PATIENCE)[0], self.session.errors)
+            shown += os.read(self.master, 1)
+        return shown[:-2].decode().strip()
+
+    def test_half_a_line_of_output_is_never_shown(self):
+        self.begin("leftovers", "half-prints")
+        self.assertEqual((self.type("0\n"), self.type("3\n")), ("", "value 21"))
+
+    def test_the_rest_of_a_line_that_was_being_edited_does_not_run(self):
+        self.begin("editor")
+        self.assertEqual((self.type("1!3\n"), self.type("2\n")), ("", "value 14"))
+        self.assertIn("typed ahead", self.record(self.session.pid)["action"])
+
+    def test_nor_does_that_line_without_one_key(self):
+        self.begin("editor", "keeps")
+        os.write(self.master, b"1!3\n")
+        self.assertEqual(self.session.finish(), -signal.SIGSEGV)
 
 
 class Pipes(Protected):

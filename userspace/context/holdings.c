@@ -12,7 +12,7 @@
 #include <sys/param.h>
 
 #include "code/sites.h"
-#include "context/libc.h"
+
 #include "context/libc.h"
 
 enum {
@@ -279,16 +279,6 @@ static void scan_streams(struct finder *finder)
 	}
 }
 
-/* The start of a line that the operation was printing would run into the next one's output. */
-static void scan_output(struct finder *finder)
-{
-	uint64_t stream = libc_unfinished_line(finder->context);
-
-	if (stream)
-		add(finder, (struct holding){ HOLDING_OWNED, stream + offsetof(FILE, _IO_write_ptr),
-					      .lock = stream, .release = "fflush" });
-}
-
 void holdings_find(struct context *context)
 {
 	const struct stack *stack = &context->stack;
@@ -299,7 +289,7 @@ void holdings_find(struct context *context)
 	finder.stack = program_mapping(finder.program, finder.stack_high);
 	finder.global_kinds = BIT(HOLDING_ANCHOR) | (context->turns >= MIN_TURNS) << HOLDING_DEPTH;
 	scan_streams(&finder);
-	scan_output(&finder);
+
 	for (unsigned int i = 0, done = 0; i + 1 < stack->count && done < MAX_FRAMES; i++, done++) {
 		/* A recursion's frames are alike, and those that it began from are not. */
 		if (done == MAX_FRAMES / 2 && context->recursion > i)

@@ -75,14 +75,16 @@ bool libc_flushes_output(struct context *context)
 	       (out._IO_buf_base && out._IO_write_ptr == out._IO_write_base);
 }
 
-uint64_t libc_unfinished_line(struct context *context)
+uint64_t libc_open_line(struct context *context)
 {
+	const struct descriptor *output;
 	FILE out;
 	uint64_t address = libc_stream(context, STDOUT_FILENO, &out);
 
-	return address && out._flags & IO_LINE_BUF && out._IO_write_ptr > out._IO_write_base ?
-		       address :
-		       0;
+	if (!address || !(out._flags & IO_LINE_BUF) || out._IO_write_ptr <= out._IO_write_base)
+		return 0;
+	output = descriptors_get(&context->descriptors, STDOUT_FILENO);
+	return output && output->kind == DESCRIPTOR_TERMINAL ? address : 0;
 }
 
 /* The loader keeps the address at which the kernel left argc, with argv after it. */

@@ -127,12 +127,15 @@ static void describe(struct context *context, const struct candidate *candidate,
 		break;
 	case WAY_RETURN:
 		if (candidate->fate.unused)
-			SET(to->action, "return from %s%s", callee,
-			    plan->skips_line ? ", and skip the line" : "");
+			SET(to->action, "return from %s", callee);
 		else
-			SET(to->action, "return %d from %s%s", (int)plan->value, callee,
-			    plan->skips_line ? ", and skip the line" : "");
+			SET(to->action, "return %d from %s", (int)plan->value, callee);
 	}
+	if (plan->skips_line || plan->clears_input)
+		strncat(to->action,
+			plan->skips_line ? ", and skip the line" :
+					   ", and drop what was typed ahead",
+			sizeof(to->action) - strlen(to->action) - 1);
 }
 
 static void explain_candidate(struct context *context, const struct candidate *candidate,

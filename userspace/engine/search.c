@@ -2,7 +2,6 @@
 #include "engine/search.h"
 
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "code/exits.h"
 #include "strategy/fate.h"
@@ -150,8 +149,8 @@ void search_try(struct search *search, struct candidate *candidate, bool probe)
 		candidate->plan.releases |= releases;
 		search_run(search, candidate, probe);
 	}
-	/* What a hang-up leads to is our doing, and says nothing of the operation. */
-	if (!candidate->plan.hangs_up)
+	/* What these lead to is our doing, and says nothing of the operation. */
+	if (!candidate->plan.hangs_up && !candidate->plan.clears_output)
 		scene_add(&search->scene, candidate->outcome,
 			  probe ? worth_as_probe(search->context, &candidate->plan) : PROBE_NONE);
 	if (!listed && search->tried.count < CANDIDATES_MAX)
@@ -183,73 +182,4 @@ struct candidate *search_return(struct search *search, unsigned int frame, int32
 	candidate->reason = "it was tried only for comparison";
 	search_try(search, candidate, probe);
 	return candidate;
-}
-
-static void try_rival(struct search *search, struct candidate *candidate)
-{
-	struct candidate *rival =
-		search_return(search, candidate->plan.frame, candidate->fate.rival, true);
-
-	candidate->rival = rival ? rival->outcome : NULL;
-}
-
-/* The grade rests on the trial without the hang-up. The one with it must only end well. */
-static bool confirm_hang_up(struct search *search, struct candidate *candidate)
-{
-	struct outcome *before = candidate->outcome;
-	enum ending ending;
-
-	candidate->plan.hangs_up = true;
-	candidate->plan.client = before->ending == ENDING_EXITS ?
-					 STDOUT_FILENO :
-					 scene_audience(&search->scene).client;
-	search_try(search, candidate, false);
-	ending = candidate->outcome->ending;
-	if (ending == before->ending && !candidate->outcome->status == !before->status &&
-	    !(candidate->outcome->held & search->scene.locks & ~before->held))
-		candidate->outcome = before;
-	return candidate->outcome == before;
-}
-
-void search_judge(struct search *search, struct candidate *candidate, bool may_survey)
-{
-	struct judgement judgement = grade_candidate(candidate, &search->scene);
-
-	if (judgement.want == WANT_SURVEY && may_survey) {
-		uint64_t blanked = search->trials.input_buffer;
-
-		search_survey(search);
-		if (blanked != search->trials.input_buffer)
-			search_try(search, candidate, false);
-		judgement = grade_candidate(candidate, &search->scene);
-	}
-	if (judgement.want == WANT_RIVAL) {
-		try_rival(search, candidate);
-		judgement = grade_candidate(candidate, &search->scene);
-	}
-	if ((judgement.want == WANT_HANG_UP || judgement.grade >= GRADE_DROPPED) &&
-	    search->scene.loop && (search->scene.serves || search->scene.persists) &&
-	    !candidate->rollback) {
-		search_probe_within(search, candidate_discards(candidate));
-		judgement = grade_candidate(candidate, &search->scene);
-	}
-	if (judgement.want == WANT_HANG_UP)
-		judgement = confirm_hang_up(search, candidate) ?
-				    grade_candidate(candidate, &search->scene) :
-				    (struct judgement){ GRADE_REJECTED,
-							"it does not survive its client's going" };
-	if (judgement.grade >= GRADE_DROPPED && !candidate->plan.raises &&
-	    candidate->outcome->ending != ENDING_EXITS &&
-	    strategy_skips_handler(search->context, candidate->plan.frame))
-		judgement = (struct judgement){
-			GRADE_REJECTED, "it discards a jmp_buf that is still expected to be there"
-		};
-	if (judgement.grade >= GRADE_DROPPED && !search_hears_afresh(search, candidate))
-		judgement = (struct judgement){ GRADE_REJECTED,
-						"the program would misread its next command" };
-	candidate->grade = judgement.grade;
-	candidate->reason = judgement.reason;
-	if (candidate->grade >= GRADE_DROPPED &&
-	    (!search->best || grade_compare(candidate, search->best) < 0))
-		search->best = candidate;
 }

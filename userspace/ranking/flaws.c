@@ -64,8 +64,7 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 		return "its next command would block on a lock";
 	if (outcome->ends_well && !may_be_dropped(outcome, scene))
 		return "at the end of its input it exits with status 0, and work is missing";
-	if (scene->mid_line)
-		return "the rest of the line that was being read would run as a command";
+
 	if (outcome->held & scene->locks & ~scene_kept_locks(scene) & ~candidate->plan.releases)
 		return "it leaves a lock held";
 	if (scene->abandons_libc)

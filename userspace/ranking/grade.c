@@ -3,6 +3,12 @@
 
 #include "ranking/flaws.h"
 #include "ranking/judges.h"
+#include "ranking/output.h"
+#include "ranking/speech.h"
+
+enum {
+	MAX_TYPED_AHEAD = 1024, /* of the 4,096 bytes that the kernel keeps */
+};
 
 static bool answers_client(const struct outcome *outcome)
 {
@@ -37,12 +43,27 @@ struct judgement for_client(const struct candidate *candidate, const struct scen
 	return guessed("its client could not be found, and would be left waiting");
 }
 
+/* The editor has given its line up. A terminal that is nearly full may not hold that line's end. */
+static bool starts_new_line(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+
+	return outcome->terminal && outcome->input >= 0 && outcome->typed_ahead < MAX_TYPED_AHEAD &&
+	       output_has_prompt(&outcome->shown) && is_silent(candidate, scene);
+}
+
 struct judgement grade_candidate(const struct candidate *candidate, const struct scene *scene)
 {
 	const char *flaw = flaw_of(candidate, scene);
 
 	if (flaw)
 		return rejected(flaw);
+	if (scene->mid_line && candidate->outcome->ending != ENDING_EXITS &&
+	    !candidate->plan.clears_input)
+		return starts_new_line(candidate, scene) ?
+			       wanting(WANT_CLEAR_INPUT) :
+			       rejected(
+				       "the rest of the line that was being read would run as a command");
 	if (candidate->way == WAY_RETURN || candidate->way == WAY_REPORT)
 		return grade_return(candidate, scene);
 	return grade_raise(candidate, scene);

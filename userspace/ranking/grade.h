@@ -11,6 +11,7 @@ enum want {
 	WANT_NOTHING,
 	WANT_SURVEY,
 	WANT_RIVAL,
+	WANT_CLEAR_INPUT,
 	WANT_HANG_UP, /* on the audience's client, or on a batch job's output */
 };
 

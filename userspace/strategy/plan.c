@@ -16,8 +16,10 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "context/libc.h"
@@ -213,6 +215,11 @@ static void list_steps(struct chain *chain, const struct plan *plan, const struc
 					 program_symbol(&context->program, holding->release),
 				 holding->lock, 0, 0);
 	}
+	if (plan->clears_input)
+		add_step(chain, STEP_SYSCALL, SYS_ioctl, plan->terminal, TCFLSH, TCIFLUSH);
+	if (plan->clears_output)
+		add_step(chain, STEP_CALL, program_libc_symbol(&context->program, "__fpurge"),
+			 libc_open_line(context), 0, 0);
 	chain->first_planned = chain->count;
 	for (unsigned int i = 0; i < plan->step_count; i++)
 		chain->steps[chain->count++] = plan->steps[i];

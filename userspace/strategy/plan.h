@@ -52,6 +52,9 @@ struct plan {
 	uint64_t releases; /* a mask of the context's holdings */
 	bool hangs_up; /* on @client, before all else; a batch job's is its standard output */
 	int client;
+	bool clears_input; /* all that has been typed ahead on @terminal, as Ctrl-C does */
+	int terminal;
+	bool clears_output; /* the start of a line that stdout holds, which a crash would lose too */
 	bool skips_line; /* the rest of the line that stdin is in, but for its end */
 };
 

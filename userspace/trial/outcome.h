@@ -46,7 +46,8 @@ struct outcome {
 	bool converses; /* somebody watches for each answer, as nobody does a filter's */
 	bool ends_well; /* it is a filter, and exits with status 0 once its input ends */
 	bool owes_nothing; /* but it flushes each answer, and has none left for that end */
-	bool typed_ahead; /* that terminal has more to be read */
+	int input; /* its descriptor, if the task had that open; or -1 */
+	int typed_ahead; /* the bytes that it has yet to give */
 	bool sets_terminal; /* its modes were changed, as a line editor does after each line */
 	bool handed_over; /* the thread that reads is not the one that faulted */
 	int waits_on; /* the one accepted socket that the faulting thread waits on, or -1 */

@@ -240,7 +240,8 @@ static void note_reader(struct sandbox *sandbox, unsigned int index)
 	outcome->terminal = input->kind == DESCRIPTOR_TERMINAL;
 	if (outcome->terminal && input->origin)
 		ioctl(file_own(&sandbox->files, input), FIONREAD, &pending);
-	outcome->typed_ahead = pending > 0;
+	outcome->typed_ahead = pending;
+	outcome->input = input->origin ? input->origin->number : -1;
 }
 
 /* A thread that waits for another is idle only if some thread waits for the outside. */
