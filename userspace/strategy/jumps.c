@@ -84,7 +84,6 @@ static void check_site(void *data, const struct site *site)
 	    !program_is_named(program, site->target, setters))
 		return;
 	finder->sets = true;
-	finder->guard = finder->guard ?: libc_pointer_guard(finder->context);
 	if (value_is_known(site->args[0]))
 		scan(finder, site->args[0].number, arch.jmp_buf_words * sizeof(uint64_t));
 }
@@ -129,8 +128,10 @@ static void find(struct context *context, unsigned int limit, void (*look)(struc
 			program_module(program, frame_site(context_frame(context, i)));
 
 		finder.frame = i;
-		if (module && module->role == MODULE_PROGRAM && sets_jumps(module->binary))
-			look(&finder);
+		if (!module || module->role != MODULE_PROGRAM || !sets_jumps(module->binary))
+			continue;
+		finder.guard = finder.guard ?: libc_pointer_guard(context);
+		look(&finder);
 	}
 }
 
