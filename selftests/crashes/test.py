@@ -18,6 +18,14 @@ PIPED = replace(SESSION, kind="piped")
 BATCH = replace(SESSION, kind="batch", command="dash -c '@MISTAKE@'", harmless="echo 3702")
 
 
+class Split(unittest.TestCase):
+    def test_a_program_is_on_one_side_only(self):
+        tuning, aside = ({case.name.partition("-")[0] for case in load_cases()
+                          if case.aside == side} for side in (False, True))
+        self.assertTrue(tuning and aside)
+        self.assertEqual(tuning & aside, set())
+
+
 class Judges(unittest.TestCase):
     def verdicts(self, wrap, control=False):
         return [perform(wrap, control, case).verdict for case in (SESSION, PIPED, FILTER, BATCH)]
