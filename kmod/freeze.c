@@ -5,9 +5,6 @@
  */
 #include "freeze.h"
 
-#include <linux/module.h>
-#include <linux/slab.h>
-
 #include "areas.h"
 #include "describe.h"
 #include "hold.h"
@@ -17,12 +14,6 @@
 #include "patch.h"
 #include "queue.h"
 #include "signals.h"
-#include "task_work.h"
-
-struct request {
-	struct callback_head work;
-	struct fault fault;
-};
 
 static enum reprieve_outcome carry_out(struct incident *in)
 {
@@ -63,33 +54,12 @@ static void freeze(struct incident *in, const struct fault *fault)
 	incident_settle(in, outcome);
 }
 
-static void request_run(struct callback_head *work)
+void freeze_current(const struct fault *fault)
 {
-	struct request *request = container_of(work, struct request, work);
-	struct incident *in = NULL;
+	struct incident *in = incident_create();
 
-	/* A signal from a sibling can be taken by sigwait(), or just ahead of this work. */
-	if (!(current->flags & PF_EXITING) && !fatal_signal_pending(current) &&
-	    signal_is_deliverable(request->fault.signo))
-		in = incident_create();
-	if (in) {
-		freeze(in, &request->fault);
-		incident_put(in);
-	}
-	kfree(request);
-	module_put(THIS_MODULE); /* reprieve_exit() waits for us to leave its text */
-}
-
-void freeze_request(struct task_struct *task, const struct fault *fault)
-{
-	struct request *request = kmalloc(sizeof(*request), GFP_ATOMIC | __GFP_NOWARN);
-
-	if (!request)
+	if (!in)
 		return;
-	request->fault = *fault;
-	__module_get(THIS_MODULE);
-	if (work_queue_on_return(task, &request->work, request_run)) {
-		module_put(THIS_MODULE);
-		kfree(request);
-	}
+	freeze(in, fault);
+	incident_put(in);
 }

@@ -11,10 +11,7 @@ struct fault {
 	unsigned int deadline_ms, max_pages;
 };
 
-/*
- * Has @task freeze before it dequeues the signal. This is safe in any context in which the module
- * is pinned. If it fails, the signal simply takes its course.
- */
-void freeze_request(struct task_struct *task, const struct fault *fault);
+/* Returns when the signal has been removed, or is to take its course. */
+void freeze_current(const struct fault *fault);
 
 #endif

@@ -7,8 +7,8 @@
 #include <linux/sched/signal.h>
 #include <trace/events/signal.h>
 
-#include "freeze.h"
 #include "queue.h"
+#include "request.h"
 #include "signals.h"
 
 struct gate {
@@ -70,6 +70,7 @@ int gate_arm(const struct reprieve_arm *arm)
 void gate_disarm(void)
 {
 	gate_replace(NULL);
+	requests_withdraw();
 }
 
 static bool gate_admits(const struct gate *gate, int signo, struct kernel_siginfo *info,
@@ -89,14 +90,33 @@ static bool gate_admits(const struct gate *gate, int signo, struct kernel_siginf
 	return admitted;
 }
 
+/* A timer of CPU time, or a descriptor that was asked for notice, signals from within too. */
+static bool is_own_doing(const struct kernel_siginfo *info)
+{
+	if (info <= SEND_SIG_PRIV)
+		return false;
+	if (info->si_code > 0)
+		return info->si_signo != SIGABRT;
+	return info->si_code == SI_USER || info->si_code == SI_TKILL || info->si_code == SI_QUEUE;
+}
+
 /*
- * A tracer is told of the signal and may deal with it; instances are traced too. A masked signal
- * may be meant for sigwait(). SA_IMMUTABLE is the kernel's decision that the task must die.
+ * A masked signal is meant for sigwait(), or is a crash handler's last word. But in musl, and in
+ * glibc before 2.34, abort() masks its own signal for the length of raise().
+ */
+static bool is_put_off(struct task_struct *task, const struct kernel_siginfo *info)
+{
+	return sigismember(&task->blocked, info->si_signo) &&
+	       !(task == current && info->si_signo == SIGABRT && info->si_code == SI_TKILL);
+}
+
+/*
+ * A tracer is told of the signal and may deal with it; instances are traced too. SA_IMMUTABLE is
+ * the kernel's decision that the task must die.
  */
 static bool may_freeze(struct task_struct *task, int signo)
 {
 	return !task->ptrace && !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING)) &&
-	       !sigismember(&task->blocked, signo) &&
 	       !(sighand_of(task)->action[signo - 1].sa.sa_flags & SA_IMMUTABLE);
 }
 
@@ -113,8 +133,8 @@ void gate_on_signal(void *unused, int signo, struct kernel_siginfo *info, struct
 	fault.lost = forced_take(signo);
 	if (group)
 		task = current;
-	if (result != TRACE_SIGNAL_DELIVERED || info <= SEND_SIG_PRIV || !queue_accepts() ||
-	    !may_freeze(task, signo))
+	if (result != TRACE_SIGNAL_DELIVERED || !queue_accepts() || !is_own_doing(info) ||
+	    is_put_off(task, info) || !may_freeze(task, signo))
 		return;
 
 	rcu_read_lock();
@@ -125,7 +145,7 @@ void gate_on_signal(void *unused, int signo, struct kernel_siginfo *info, struct
 		fault.address = info->si_code > 0 ? (unsigned long)info->si_addr : 0;
 		fault.deadline_ms = gate->deadline_ms;
 		fault.max_pages = gate->max_pages;
-		freeze_request(task, &fault);
+		request_freeze(task, &fault);
 	}
 	rcu_read_unlock();
 }

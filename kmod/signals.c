@@ -38,13 +38,16 @@ bool signal_adopt(int signo)
 	return true;
 }
 
-bool signal_is_deliverable(int signo)
+bool signal_is_deliverable(int signo, int code)
 {
-	bool deliverable;
+	struct sigqueue *entry;
+	bool deliverable = false;
 
 	spin_lock_irq(&sighand_of(current)->siglock);
-	deliverable = sigismember(&current->pending.signal, signo) &&
-		      !sigismember(&current->blocked, signo);
+	list_for_each_entry(entry, &current->pending.list, list)
+		if (entry->info.si_signo == signo && entry->info.si_code == code &&
+		    (code != SI_TKILL || entry->info.si_pid == task_tgid_vnr(current)))
+			deliverable = !sigismember(&current->blocked, signo);
 	spin_unlock_irq(&sighand_of(current)->siglock);
 	return deliverable;
 }

@@ -16,7 +16,8 @@ static inline struct sighand_struct *sighand_of(struct task_struct *task)
 
 /* Takes for itself the signal that it has just sent to its process. Needs siglock. */
 bool signal_adopt(int signo);
-bool signal_is_deliverable(int signo);
+/* Whether its own signal is still queued, and not one that another process has sent since. */
+bool signal_is_deliverable(int signo, int code);
 /* Discards every pending signal but SIGKILL. */
 void signal_drop_all(void);
 /* Undoes the sending of @in's signal, and sets the mask. */

@@ -12,6 +12,10 @@
 int work_queue_on_return(struct task_struct *task, struct callback_head *work,
 			 void (*func)(struct callback_head *));
 
+/* The same, but @task may run on until it has a signal to dequeue, or other work. */
+int work_queue_on_signal(struct task_struct *task, struct callback_head *work,
+			 void (*func)(struct callback_head *));
+
 /* Returns false if it is too late: @work has run, or is about to. */
 bool work_withdraw(struct task_struct *task, struct callback_head *work);
 
