@@ -3,6 +3,7 @@
 #include "areas.h"
 
 #include <linux/bsearch.h>
+#include <linux/delay.h>
 #include <linux/mman.h>
 #include <linux/uaccess.h>
 
@@ -51,13 +52,24 @@ static void area_describe(struct reprieve_area *area, struct vm_area_struct *vma
 	}
 }
 
+/* Its holder may be waiting for a file system, and no other wait for the lock has a time limit. */
+static bool lock_by_deadline(struct incident *in)
+{
+	while (!mmap_read_trylock(in->mm)) {
+		if (time_after(jiffies, in->deadline) || fatal_signal_pending(current))
+			return false;
+		usleep_range(20, 100);
+	}
+	return true;
+}
+
 int areas_capture(struct incident *in)
 {
 	VMA_ITERATOR(iterator, in->mm, 0);
 	struct vm_area_struct *vma;
 
-	if (mmap_read_lock_killable(in->mm))
-		return -EINTR;
+	if (!lock_by_deadline(in))
+		return -ETIME;
 	in->areas = kvmalloc_array(in->mm->map_count, sizeof(*in->areas), GFP_KERNEL);
 	while (in->areas && in->area_count < in->mm->map_count && (vma = vma_next(&iterator)))
 		area_describe(&in->areas[in->area_count++], vma);

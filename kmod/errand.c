@@ -5,9 +5,46 @@
  */
 #include "errand.h"
 
+#include <linux/cred.h>
+#include <linux/user_namespace.h>
+
 #include "incident.h"
 
+/* Or one user's stalled file system would take every kernel worker that the queue may have. */
+#define ERRANDS_PER_USER (WQ_MAX_ACTIVE / 8)
+
 static struct workqueue_struct *errands;
+static DEFINE_SPINLOCK(underway_lock);
+static LIST_HEAD(underway);
+
+/* All the ids in a user's own namespaces are that user. */
+static kuid_t user_of(struct task_struct *task)
+{
+	const struct cred *cred = get_task_cred(task);
+	const struct user_namespace *ns;
+	kuid_t user = cred->uid;
+
+	for (ns = cred->user_ns; ns->parent; ns = ns->parent)
+		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
+			user = ns->owner;
+	put_cred(cred);
+	return user;
+}
+
+static bool errand_admit(struct errand *errand)
+{
+	const struct errand *other;
+	unsigned int count = 0;
+
+	errand->user = user_of(errand->incident->task);
+	spin_lock(&underway_lock);
+	list_for_each_entry(other, &underway, node)
+		count += uid_eq(other->user, errand->user);
+	if (count < ERRANDS_PER_USER)
+		list_add(&errand->node, &underway);
+	spin_unlock(&underway_lock);
+	return count < ERRANDS_PER_USER;
+}
 
 static void errand_free(struct kref *ref)
 {
@@ -33,6 +70,9 @@ static void errand_work(struct work_struct *work)
 		smp_store_release(&errand->done, true);
 		wake_up_all(&errand->incident->changed);
 	}
+	spin_lock(&underway_lock);
+	list_del(&errand->node);
+	spin_unlock(&underway_lock);
 	errand_put(errand);
 }
 
@@ -47,6 +87,13 @@ int errand_run(struct errand *errand, struct incident *in, void (*run)(struct er
 {
 	*errand = (struct errand){ .incident = incident_get(in), .run = run, .free = free };
 	kref_init(&errand->ref);
+	/* A trial would take any error for the file system's answer, so the incident ends. */
+	if (!errand_admit(errand)) {
+		pr_warn_ratelimited("declined pid %d: its user has stalled file systems\n",
+				    in->info.pid);
+		incident_decide(in, REPRIEVE_DECLINED, NULL);
+		return -ESRCH;
+	}
 	kref_get(&errand->ref);
 	INIT_WORK(&errand->work, errand_work);
 	queue_work(errands, &errand->work);
@@ -57,7 +104,7 @@ int errand_run(struct errand *errand, struct incident *in, void (*run)(struct er
 
 int errand_init(void)
 {
-	errands = alloc_workqueue("reprieve", WQ_UNBOUND, 0);
+	errands = alloc_workqueue("reprieve", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	return errands ? 0 : -ENOMEM;
 }
 

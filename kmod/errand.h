@@ -3,6 +3,7 @@
 #define _REPRIEVE_ERRAND_H
 
 #include <linux/kref.h>
+#include <linux/uidgid.h>
 #include <linux/workqueue.h>
 
 struct incident;
@@ -11,6 +12,8 @@ struct incident;
 struct errand {
 	struct kref ref;
 	struct work_struct work;
+	struct list_head node;
+	kuid_t user;
 	struct incident *incident;
 	void (*run)(struct errand *errand);
 	void (*free)(struct errand *errand);
@@ -20,7 +23,8 @@ struct errand {
 /*
  * Has a kernel worker call @run, and waits until it has, or @in is decided, or the caller is
  * killed. The results may be used only if this returns 0. Either way errand_put() must follow, and
- * @free is called once both sides have finished.
+ * @free is called once both sides have finished. If too many of the user's errands are stalled
+ * already, @in is declined.
  */
 int errand_run(struct errand *errand, struct incident *in, void (*run)(struct errand *),
 	       void (*free)(struct errand *));

@@ -6,6 +6,7 @@
 #include "pages.h"
 
 #include <linux/highmem.h>
+#include <linux/hugetlb_inline.h>
 #include <linux/magic.h>
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
@@ -61,21 +62,23 @@ static struct page *resident_page(struct mm_struct *mm, unsigned long address)
 {
 	struct vm_area_struct *vma = vma_lookup(mm, address);
 	struct page *page;
-	bool anonymous;
+	bool served, sparse;
 	long got;
 
 	lockdep_assert_held(&mm->mmap_lock);
 	if (!vma || vma->vm_flags & (VM_IO | VM_PFNMAP))
 		return ERR_PTR(-EFAULT);
-	anonymous = vma_is_anonymous(vma) && !userfaultfd_missing(vma);
-	/* FOLL_DUMP swaps in, but fills no hole. */
-	got = remote_page(mm, address, FOLL_FORCE | (anonymous ? FOLL_DUMP : FOLL_NOFAULT), &page);
+	served = userfaultfd_missing(vma) || userfaultfd_minor(vma);
+	sparse = (vma_is_anonymous(vma) || is_vm_hugetlb_page(vma)) && !served;
+	/* FOLL_DUMP swaps in, but fills no hole. A lost page must not pass for a hole. */
+	got = remote_page(mm, address,
+			  FOLL_FORCE | FOLL_HWPOISON | (sparse ? FOLL_DUMP : FOLL_NOFAULT), &page);
 	if (got == 1)
 		return page;
 	/* A userfaultfd's handler may be a held thread, and asking it would be seen outside. */
-	if (got != -EFAULT || userfaultfd_missing(vma) || userfaultfd_minor(vma))
+	if (got != -EFAULT || served)
 		return ERR_PTR(-EFAULT);
-	if (anonymous)
+	if (sparse)
 		return NULL;
 	return vma->vm_file ? unmapped_file_page(vma, address) : ERR_PTR(-EAGAIN);
 }

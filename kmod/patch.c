@@ -109,12 +109,26 @@ static int loan_map(const struct reprieve_range *loan, unsigned long prot, unsig
 	return IS_ERR_VALUE(result) ? (int)result : 0;
 }
 
+/* To replace its area, a userfaultfd has to be told, and its reader may be a held thread. */
+static bool is_watched(unsigned long address)
+{
+	struct vm_area_struct *vma;
+	bool watched;
+
+	if (mmap_read_lock_killable(current->mm))
+		return true;
+	vma = vma_lookup(current->mm, address);
+	watched = vma && userfaultfd_armed(vma);
+	mmap_read_unlock(current->mm);
+	return watched;
+}
+
 static bool is_guard(const struct incident *in, const struct reprieve_range *loan)
 {
 	const struct reprieve_area *area = areas_find(in, loan->address);
 
 	return area && !area->prot && !(area->flags & (REPRIEVE_AREA_FILE | REPRIEVE_AREA_CLOCK)) &&
-	       loan->address + loan->size <= area->end;
+	       loan->address + loan->size <= area->end && !is_watched(loan->address);
 }
 
 static int loan_make(const struct incident *in, const struct reprieve_range *loan)
