@@ -7,7 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/pidfd.h>
+
+#define DEBUGFS "/sys/kernel/debug/"
 
 struct module *rig;
 struct board *board;
@@ -41,16 +44,35 @@ void rig_await(struct frozen *frozen)
 	MUST(!module_incident_open(frozen->fd, &frozen->in));
 }
 
-pid_t rig_freeze(int (*victim)(void), struct frozen *frozen)
+int rig_incident_of(pid_t pid)
 {
-	pid_t pid = victim_start(victim);
+	struct module_task task;
+	int fd;
+
+	for (;;) {
+		UNTIL((fd = module_next(rig, &task)) >= 0);
+		if (task.info.pid == pid)
+			return fd;
+		close(fd);
+	}
+}
+
+bool victim_freezes(pid_t pid)
+{
 	struct pollfd ends[] = { { module_incident_fd(rig), POLLIN },
 				 { pidfd_open(pid, 0), POLLIN } };
 
 	MUST(poll(ends, 2, PATIENCE_MS) > 0);
-	if (!ends[0].revents)
-		errx(99, "the victim ended with status %#x, unfrozen", victim_status(pid));
 	close(ends[1].fd);
+	return ends[0].revents;
+}
+
+pid_t rig_freeze(int (*victim)(void), struct frozen *frozen)
+{
+	pid_t pid = victim_start(victim);
+
+	if (!victim_freezes(pid))
+		errx(99, "the victim ended with status %#x, unfrozen", victim_status(pid));
 	rig_await(frozen);
 	return pid;
 }
@@ -131,15 +153,18 @@ int victim_status(pid_t pid)
 	return status;
 }
 
+void kill_and_reap(pid_t pid)
+{
+	if (pid && !kill(pid, SIGKILL))
+		while (WIFSTOPPED(victim_status(pid)))
+			;
+}
+
 int victim_status_unfrozen(pid_t pid)
 {
-	struct pollfd ends[] = { { module_incident_fd(rig), POLLIN },
-				 { pidfd_open(pid, 0), POLLIN } };
 	struct frozen frozen;
 
-	MUST(poll(ends, 2, PATIENCE_MS) > 0);
-	close(ends[1].fd);
-	if (ends[0].revents) {
+	if (victim_freezes(pid)) {
 		rig_await(&frozen);
 		errx(99, "signal %d was frozen", frozen.in->signo);
 	}
@@ -153,7 +178,7 @@ int fault_once(void)
 
 int instance_call(struct incident *in, pid_t instance, long (*function)(void), long *result)
 {
-	struct user_regs_struct regs = in->thread.regs;
+	struct regs regs = in->thread.regs;
 	int status;
 
 	prepare_call(&regs, function);
@@ -183,6 +208,15 @@ pthread_t thread_start(void *(*function)(void *), void *argument)
 	pthread_attr_setstacksize(&attributes, 16 * PAGE);
 	MUST(!pthread_create(&thread, &attributes, function, argument));
 	return thread;
+}
+
+void *thread_churn(void *unused)
+{
+	for (;; usleep(1000)) {
+		munmap(map_anonymous(PAGE, PROT_READ, MAP_PRIVATE | MAP_POPULATE), PAGE);
+		close(dup(0));
+	}
+	return NULL;
 }
 
 void write_file(const char *path, const char *text)
@@ -255,4 +289,41 @@ void *map_unserved_page(void)
 
 	MUST(fd >= 0 && !ioctl(fd, UFFDIO_API, &api) && !ioctl(fd, UFFDIO_REGISTER, &range));
 	return page;
+}
+
+long setting(const char *name, long otherwise)
+{
+	const char *value = getenv(name);
+
+	return value ? atol(value) : otherwise;
+}
+
+bool module_unload(void)
+{
+	return !syscall(SYS_delete_module, "reprieve", O_NONBLOCK);
+}
+
+void set_faults(const char *key, const char *value)
+{
+	static const char *const plain[][2] = {
+		{ "failslab/ignore-gfp-wait", "0" },
+		{ "fail_page_alloc/ignore-gfp-wait", "0" },
+		{ "fail_page_alloc/ignore-gfp-highmem", "0" },
+		{ "fail_page_alloc/min-order", "0" },
+		{ "failslab/verbose", "0" },
+		{ "fail_page_alloc/verbose", "0" },
+		{ "fail_usercopy/verbose", "0" },
+	};
+	char path[96];
+
+	mount("debugfs", DEBUGFS, "debugfs", 0, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(plain); i++) {
+		snprintf(path, sizeof(path), DEBUGFS "%s", plain[i][0]);
+		write_file(path, plain[i][1]);
+	}
+	for (int i = 0; i < 2; i++) {
+		snprintf(path, sizeof(path), DEBUGFS "%s/%s", i ? "failslab" : "fail_page_alloc",
+			 key);
+		write_file(path, value);
+	}
 }

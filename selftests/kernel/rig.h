@@ -23,11 +23,14 @@
 
 #include "backend/module/module.h"
 #include "backend/module/worker.h"
+#include "engine/terms.h"
 #include "process/tracee.h"
 
 #define PAGE ((size_t)ARCH_PAGE)
 #define MIB ((size_t)1 << 20)
 #define BAD_ADDRESS ((void *)16)
+/* The device has one while it is open, and so has each incident. */
+#define MODULE_REFERENCES "/sys/module/reprieve/refcnt"
 #define SIGNAL_BIT(signo) (1ULL << ((signo)-1))
 #define MUST(condition) \
 	((condition) ? (void)0 : err(99, "%s:%d: %s", __FILE__, __LINE__, #condition))
@@ -66,6 +69,8 @@ void rig_init(void);
 void rig_arm(void);
 /* Waits for the next incident. */
 void rig_await(struct frozen *frozen);
+/* Returns the descriptor of its incident, and declines any that come before. */
+int rig_incident_of(pid_t pid);
 /* Starts a victim and waits for its incident. */
 pid_t rig_freeze(int (*victim)(void), struct frozen *frozen);
 /* A patch that changes nothing, but that makes a faulting function below return ANSWER. */
@@ -79,6 +84,10 @@ bool rig_event(pid_t pid, enum module_event_kind kind, struct module_event *even
 /* The victim exits with what the function returns. */
 pid_t victim_start(int (*victim)(void));
 int victim_status(pid_t pid);
+/* Waits for an incident, and returns false if the victim ends first. */
+bool victim_freezes(pid_t pid);
+/* Does nothing for 0. */
+void kill_and_reap(pid_t pid);
 /* Fails if any incident comes first. */
 int victim_status_unfrozen(pid_t pid);
 /* The plainest victim: exits with 0 if it is resumed. */
@@ -89,8 +98,12 @@ int instance_call(struct incident *in, pid_t instance, long (*function)(void), l
 
 void *map_anonymous(size_t size, int prot, int flags);
 pthread_t thread_start(void *(*function)(void *), void *argument);
+/* Keeps changing the mappings and the descriptors of its process. */
+void *thread_churn(void *unused);
 void write_file(const char *path, const char *text);
 long read_number(const char *path);
+/* A number from the environment. */
+long setting(const char *name, long otherwise);
 void set_limit(int resource, rlim_t value);
 void become_nobody(void);
 /* Makes a cgroup, with the memory and pids controllers, and moves the caller into it. */
@@ -100,6 +113,10 @@ bool vdso_has_clock(void);
 bool is_asleep_in(pid_t tid, long number);
 /* Maps a page whose faults go to a userfaultfd that nobody reads. */
 void *map_unserved_page(void);
+/* Returns false if the module is in use. */
+bool module_unload(void);
+/* On the debug kernel: lets any allocation be failed, quietly, and sets one more attribute. */
+void set_faults(const char *key, const char *value);
 
 /* stalled_fs.c: mounts a FUSE file system with one file, whose reads are never answered. */
 #define STALLED_FOLDER "/tmp/stalled"
@@ -119,9 +136,9 @@ long vector_value(void);
 long vector_in(const struct thread *thread);
 void fault_in_32_bit_mode(void);
 /* Spoils each register that a patch may not change in turn. Returns false after the last. */
-bool spoil_register(struct user_regs_struct *regs, int which);
-void return_from_fault(struct user_regs_struct *regs, long value);
+bool spoil_register(struct regs *regs, int which);
+void return_from_fault(struct regs *regs, long value);
 /* Points @regs at a call of @function, which ends in SIGTRAP. */
-void prepare_call(struct user_regs_struct *regs, long (*function)(void));
+void prepare_call(struct regs *regs, long (*function)(void));
 
 #endif

@@ -268,6 +268,12 @@ TEST(the_deadline_needs_no_daemon_and_only_root_may_move_it)
 
 static void *sleep_for_ever(void *unused)
 {
+	sigset_t set = { { SIGNAL_BIT(SIGABRT) } };
+
+	/* This leaves work of the module's on the thread, which nothing would ever run. */
+	pthread_sigmask(SIG_BLOCK, &set, NULL);
+	raise(SIGABRT);
+	sigwaitinfo(&set, NULL);
 	board->values[0] = gettid();
 	pause();
 	return NULL;
@@ -281,11 +287,6 @@ static int fault_and_live_on(void)
 	return pause();
 }
 
-static bool unload(void)
-{
-	return !syscall(SYS_delete_module, "reprieve", O_NONBLOCK);
-}
-
 TEST(the_module_unloads_under_a_recovered_process_and_takes_its_option)
 {
 	struct frozen frozen;
@@ -293,12 +294,12 @@ TEST(the_module_unloads_under_a_recovered_process_and_takes_its_option)
 
 	rig_arm();
 	pid = rig_freeze(fault_and_live_on, &frozen);
-	EXPECT_FALSE(unload());
+	EXPECT_FALSE(module_unload());
 	EXPECT_GT(frozen.in->ops->spawn(frozen.in), 0);
 	EXPECT_EQ(0, rig_resume(&frozen));
 	UNTIL(board->ready);
 	module_close(rig);
-	UNTIL(unload());
+	UNTIL(module_unload());
 	EXPECT_EQ(-ENOENT, module_check());
 	EXPECT_EQ(0, waitpid(pid, NULL, WNOHANG));
 

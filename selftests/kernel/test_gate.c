@@ -151,9 +151,88 @@ static int wait_for_own_abort(void)
 	return sigwaitinfo(&set, NULL) != SIGABRT;
 }
 
-TEST(a_masked_signal_does_not_freeze)
+TEST(a_masked_signal_that_is_waited_for_does_not_freeze)
 {
 	EXPECT_EQ(0, victim_status_unfrozen(victim_start(wait_for_own_abort)));
+}
+
+/* As musl does. */
+static int raise_while_masked(void)
+{
+	pid_t tid = gettid();
+	sigset_t all, old;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &old);
+	syscall(SYS_tkill, tid, SIGABRT);
+	return sigprocmask(SIG_SETMASK, &old, NULL);
+}
+
+/* Where it is preempted in between, it dies unfrozen. */
+TEST(an_abort_that_is_masked_while_it_is_sent_freezes_at_the_unmasking)
+{
+	struct frozen frozen;
+	int tries = 20;
+	pid_t pid;
+
+	do {
+		ASSERT_GT(tries--, 0);
+		pid = victim_start(raise_while_masked);
+	} while (!victim_freezes(pid) && victim_status(pid) == SIGABRT);
+	rig_await(&frozen);
+	EXPECT_EQ(SIGABRT, frozen.in->signo);
+	EXPECT_EQ(0, frozen.in->thread.blocked);
+	EXPECT_EQ(0, rig_resume(&frozen));
+	EXPECT_EQ(0, victim_status(pid));
+}
+
+static int wait_for_own_aborts(void)
+{
+	for (int i = 0; i < 100; i++)
+		MUST(!wait_for_own_abort());
+	board->ready = true;
+	while (!board->go)
+		;
+	return sigprocmask(SIG_SETMASK, &(sigset_t){}, NULL);
+}
+
+TEST(an_abort_that_was_waited_for_leaves_nothing_that_another_s_would_meet)
+{
+	long before = read_number(MODULE_REFERENCES);
+	pid_t pid = victim_start(wait_for_own_aborts);
+
+	UNTIL(board->ready);
+	EXPECT_LE(read_number(MODULE_REFERENCES), before + 1);
+	tgkill(pid, pid, SIGABRT);
+	board->go = true;
+	EXPECT_EQ(SIGABRT, victim_status_unfrozen(pid));
+}
+
+static int outrun_own_timer(void)
+{
+	struct sigevent notice = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGABRT };
+	timer_t timer;
+
+	MUST(!timer_create(CLOCK_PROCESS_CPUTIME_ID, &notice, &timer));
+	MUST(!timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_nsec = 1000000 }, NULL));
+	while (!board->go)
+		;
+	return 0;
+}
+
+static int write_to_own_pipe(void)
+{
+	int ends[2];
+
+	MUST(!pipe(ends) && !fcntl(ends[0], F_SETOWN, getpid()) &&
+	     !fcntl(ends[0], F_SETSIG, SIGABRT) && !fcntl(ends[0], F_SETFL, O_ASYNC));
+	return write(ends[1], "", 1);
+}
+
+TEST(a_timer_s_or_a_descriptor_s_signal_does_not_freeze)
+{
+	EXPECT_EQ(SIGABRT, victim_status_unfrozen(victim_start(outrun_own_timer)));
+	EXPECT_EQ(SIGABRT, victim_status_unfrozen(victim_start(write_to_own_pipe)));
 }
 
 static int break_own_filter(void)

@@ -245,7 +245,7 @@ static int fault_with_handler(void)
 TEST(it_has_the_handlers_the_alternate_stack_and_the_vector_registers)
 {
 	pid_t pid = rig_freeze(fault_with_handler, &frozen), instance;
-	struct user_regs_struct regs = frozen.in->thread.regs;
+	struct regs regs = frozen.in->thread.regs;
 
 	EXPECT_EQ(MARK, vector_in(&frozen.in->thread));
 	EXPECT_EQ(MARK, try(vector_value));
@@ -321,7 +321,7 @@ static long get_data(void)
 TEST(the_next_instance_is_sound_however_the_last_was_left)
 {
 	pid_t pid = rig_freeze(fault_once, &frozen), instance;
-	struct user_regs_struct regs = frozen.in->thread.regs;
+	struct regs regs = frozen.in->thread.regs;
 
 	instance = spawn();
 	prepare_call(&regs, reach_out);
@@ -356,7 +356,7 @@ static long spin(void)
 TEST(a_trial_ends_with_its_incident)
 {
 	pid_t pid = rig_freeze(fault_once, &frozen), instance = spawn();
-	struct user_regs_struct regs = frozen.in->thread.regs;
+	struct regs regs = frozen.in->thread.regs;
 
 	prepare_call(&regs, spin);
 	ASSERT_EQ(0, tracee_set_regs(instance, &regs));

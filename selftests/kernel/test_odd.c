@@ -93,6 +93,42 @@ TEST(huge_pages_are_mirrored)
 	EXPECT_EQ(MARK, swap_huge_word());
 }
 
+TEST(a_hole_among_huge_pages_is_not_filled)
+{
+	const char *unused = "/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages";
+	long before;
+	pid_t pid;
+
+	write_file("/proc/sys/vm/nr_hugepages", "2");
+	memory = map_anonymous(2 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_HUGETLB);
+	pid = rig_freeze(fault_once, &frozen);
+	before = read_number(unused);
+	EXPECT_EQ(0, read_word(memory));
+	EXPECT_EQ(before, read_number(unused));
+	EXPECT_EQ(0, rig_resume(&frozen));
+	EXPECT_EQ(0, victim_status(pid));
+}
+
+static int fault_with_lost_page(void)
+{
+	*memory = MARK;
+	board->ready = !madvise(memory, PAGE, MADV_HWPOISON);
+	return fault_once();
+}
+
+TEST(a_page_that_the_hardware_has_lost_does_not_read_as_zeroes)
+{
+	pid_t pid;
+
+	memory = map_anonymous(PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+	pid = rig_freeze(fault_with_lost_page, &frozen);
+	EXPECT_EQ(board->ready ? -1 : MARK, read_word(memory));
+	EXPECT_EQ(0, rig_resume(&frozen));
+	EXPECT_EQ(0, victim_status(pid));
+	if (!board->ready)
+		SKIP(return, "this kernel cannot lose a page on purpose");
+}
+
 TEST(an_incident_copies_no_more_than_its_limit)
 {
 	struct reprieve_status status;

@@ -4,167 +4,36 @@
  * warning, and each test ends by checking that no incident has leaked.
  */
 #include "harness.h"
-
-#define REFERENCES "/sys/module/reprieve/refcnt"
+#include "policy/clock.h"
 
 enum {
 	STORM = 100,
-	CALLS_PER_ROUND = 100,
 	SCRATCH_WORDS = 4096,
 };
-
-static long setting(const char *name, long otherwise)
-{
-	const char *value = getenv(name);
-
-	return value ? atol(value) : otherwise;
-}
 
 static long idle_references;
 
 static int begin(void)
 {
 	srandom(setting("SEED", 1));
-	idle_references = read_number(REFERENCES);
+	idle_references = read_number(MODULE_REFERENCES);
 	return setting("ROUNDS", 100);
 }
 
 /* Each incident has a reference to the module. A leak ends in the harness's timeout. */
 static void await_no_incident(void)
 {
-	UNTIL(read_number(REFERENCES) <= idle_references);
-}
-
-static void *churn(void *unused)
-{
-	for (;;) {
-		munmap(map_anonymous(PAGE, PROT_READ, MAP_PRIVATE | MAP_POPULATE), PAGE);
-		close(dup(0));
-		usleep(100);
-	}
-	return NULL;
+	UNTIL(read_number(MODULE_REFERENCES) <= idle_references);
 }
 
 static int fault_among_threads(void)
 {
-	thread_start(churn, NULL);
-	thread_start(churn, NULL);
+	thread_start(thread_churn, NULL);
+	thread_start(thread_churn, NULL);
 	return fault_once();
 }
 
 static uint64_t scratch[SCRATCH_WORDS];
-
-/* Mostly values that get past the first check. */
-static uint64_t random_word(void)
-{
-	const uint64_t places[] = {
-		0,
-		(uintptr_t)scratch,
-		(uintptr_t)fault_once,
-		(uintptr_t)board,
-		(uintptr_t) "/etc",
-		(uintptr_t)__builtin_frame_address(0),
-		1ULL << 47,
-		-PAGE,
-	};
-
-	switch (random() % 6) {
-	case 0:
-		return random() % 10;
-	case 1:
-		return (1ULL << random() % 64) - random() % 2;
-	case 2:
-		return (uint64_t)random() << 33 ^ random();
-	case 3:
-		return page_of(places[random() % ARRAY_SIZE(places)]) + (random() % 5 - 2) * PAGE;
-	default:
-		return places[random() % ARRAY_SIZE(places)];
-	}
-}
-
-static void random_call(int incident)
-{
-	static const unsigned long commands[] = {
-		REPRIEVE_ARM,	    REPRIEVE_NEXT,
-		REPRIEVE_INFO,	    REPRIEVE_NAMES,
-		REPRIEVE_STATUS,    REPRIEVE_AREAS,
-		REPRIEVE_THREADS,   REPRIEVE_DESCRIPTORS,
-		REPRIEVE_BORROW,    REPRIEVE_OPEN_CODE,
-		REPRIEVE_OPEN_PATH, REPRIEVE_INSTANCE,
-		REPRIEVE_RESUME,    _IO(REPRIEVE_IOCTL, 0xff),
-	};
-	unsigned long command = commands[random() % ARRAY_SIZE(commands)];
-	int fd = random() % 8 ? incident : module_incident_fd(rig);
-	/* What the kernel writes must not land on this program's own data. */
-	bool writes = _IOC_DIR(command) & _IOC_READ;
-	bool lists = command == REPRIEVE_AREAS || command == REPRIEVE_THREADS ||
-		     command == REPRIEVE_DESCRIPTORS;
-	uint64_t argument = random() % 3 ? (uintptr_t)scratch : writes ? 16 : random_word();
-	long result;
-
-	for (int i = 0; i < 64; i++)
-		scratch[i] = random_word();
-	if (lists) {
-		argument = random() % 8 ? (uintptr_t)scratch : -PAGE;
-		scratch[0] = random() % 2 ? (uintptr_t)&scratch[2] : random() % 2 ? 16 : -PAGE;
-	}
-	if (command == REPRIEVE_ARM && random() % 2)
-		scratch[0] = REPRIEVE_INTERFACE | (uint64_t)(random() % 4 - 1) << 32;
-	result = ioctl(fd, command, argument);
-	if (result > 0 && !lists)
-		close(result);
-	MUST(pread(incident, scratch, random() % sizeof(scratch), random_word()) >= -1);
-}
-
-/* Its registers are sound, so that it is the loans and the writes that are put to the test. */
-static void random_patch(const struct frozen *frozen)
-{
-	struct reprieve_patch patch = {
-		.regs = frozen->task.info.thread.regs,
-		.blocked = random_word(),
-		.loan_count = random() % (REPRIEVE_MAX_LOANS + 2),
-		.write_count = random() % 2 ?: random() % (REPRIEVE_MAX_WRITES + 2),
-		.bytes = random() % 8 ? (uintptr_t)scratch : random_word(),
-	};
-
-	for (int i = 0; i < REPRIEVE_MAX_LOANS; i++)
-		patch.loans[i] = (struct reprieve_range){ random_word(),
-							  random() % 4 ? PAGE : random_word() };
-	for (int i = 0; i < REPRIEVE_MAX_WRITES; i++)
-		patch.writes[i] =
-			(struct reprieve_range){ random_word(),
-						 random() % 8 ? random() % 9000 : random_word() };
-	ioctl(frozen->fd, REPRIEVE_RESUME, &patch);
-}
-
-static void kill_and_reap(pid_t pid)
-{
-	kill(pid, SIGKILL);
-	victim_status(pid);
-}
-
-TEST(random_arguments_to_every_call)
-{
-	for (int round = begin(); round--;) {
-		struct frozen frozen;
-		pid_t pid = rig_freeze(fault_among_threads, &frozen);
-		struct reprieve_status status;
-
-		for (int i = 0; i < CALLS_PER_ROUND; i++)
-			random_call(frozen.fd);
-		ASSERT_EQ(0, module_status(frozen.fd, &status));
-		ASSERT_EQ(REPRIEVE_PENDING, status.outcome);
-		for (int i = 0; i < CALLS_PER_ROUND; i++)
-			random_patch(&frozen);
-		module_set_deadline(frozen.fd, random_word());
-		module_decline(frozen.fd);
-		kill_and_reap(pid);
-		for (int i = 0; i < CALLS_PER_ROUND / 10; i++)
-			random_call(frozen.fd);
-		module_incident_close(frozen.in);
-	}
-	await_no_incident();
-}
 
 static long touch_memory(void)
 {
@@ -175,34 +44,40 @@ static long touch_memory(void)
 static int incident;
 
 /* Any step may fail, as the test kills what it works on. */
-static int work(void)
+static void try_once(struct incident *in)
 {
-	struct frozen frozen;
-	struct thread *siblings;
+	struct regs regs = in->thread.regs;
+	pid_t instance = in->ops->spawn(in);
 
-	MUST(!module_incident_open(incident, &frozen.in));
-	for (int i = 0; i < 3; i++) {
-		struct user_regs_struct regs = frozen.in->thread.regs;
-		pid_t instance = frozen.in->ops->spawn(frozen.in);
-
-		prepare_call(&regs, touch_memory);
-		if (instance > 0 && !tracee_set_regs(instance, &regs) &&
-		    !ptrace(PTRACE_CONT, instance, 0, 0))
-			waitpid(instance, NULL, 0);
-		frozen.in->ops->discard(frozen.in, instance);
-		if (frozen.in->ops->siblings(frozen.in, &siblings) >= 0)
-			free(siblings);
-		close(frozen.in->ops->open_path(frozen.in, "/etc/passwd", O_RDONLY));
-	}
-	return !!rig_resume(&frozen);
+	prepare_call(&regs, touch_memory);
+	if (instance > 0 && !tracee_set_regs(instance, &regs) &&
+	    !ptrace(PTRACE_CONT, instance, 0, 0))
+		waitpid(instance, NULL, 0);
+	in->ops->discard(in, instance);
 }
 
-static long now_us(void)
+static int work(void)
 {
-	struct timespec now;
+	struct mapping code = { .start = (uintptr_t)work };
+	struct thread *siblings;
+	struct patch patch;
+	struct incident *in;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+	if (module_incident_open(incident, &in))
+		return 1;
+	for (int i = 0; i < 2; i++) {
+		try_once(in);
+		if (in->ops->siblings(in, &siblings) >= 0)
+			free(siblings);
+		close(in->ops->open_code(in, &code));
+		close(in->ops->open_path(in, "/", O_RDONLY));
+		close(in->ops->borrow(in, STDIN_FILENO));
+	}
+	rig_patch(in, &patch);
+	patch.loans[patch.loan_count++] = (struct patch_loan){ 16 * MIB, PAGE };
+	patch.writes[patch.write_count++] = (struct patch_write){ 16 * MIB, 8 };
+	patch.writes[patch.write_count++] = (struct patch_write){ (uintptr_t)scratch, 8 };
+	return !!in->ops->resume(in, &patch);
 }
 
 enum mishap {
@@ -227,20 +102,6 @@ static void cause(enum mishap mishap, pid_t task, pid_t worker)
 		module_set_deadline(incident, 0);
 }
 
-/* The child of a worker that was killed while making it may fault just before it is killed too. */
-static int incident_of(pid_t task)
-{
-	struct module_task description;
-	int fd;
-
-	for (;;) {
-		UNTIL((fd = module_next(rig, &description)) >= 0);
-		if (description.info.pid == task)
-			return fd;
-		close(fd);
-	}
-}
-
 TEST(a_task_resumes_or_dies_of_its_signal_whatever_is_killed_when)
 {
 	long span_us = 1;
@@ -253,15 +114,15 @@ TEST(a_task_resumes_or_dies_of_its_signal_whatever_is_killed_when)
 		long began;
 		int status;
 
-		incident = incident_of(task);
+		incident = rig_incident_of(task);
 		worker = victim_start(work);
-		began = now_us();
+		began = clock_us(CLOCK_MONOTONIC);
 		if (mishap != NO_MISHAP)
 			usleep(span_us * (random() % 1000) / 900);
 		cause(mishap, task, worker);
 		outcome = rig_outcome(incident);
 		if (mishap == NO_MISHAP)
-			span_us = now_us() - began;
+			span_us = clock_us(CLOCK_MONOTONIC) - began;
 		status = victim_status(task);
 		kill_and_reap(worker);
 		close(incident);
@@ -271,6 +132,98 @@ TEST(a_task_resumes_or_dies_of_its_signal_whatever_is_killed_when)
 			    (mishap == KILL_TASK && status == SIGKILL) ||
 			    (mishap == TERMINATE_TASK && status == SIGTERM))
 		TH_LOG("round %d: outcome %d, status %#x", round, outcome, status);
+	}
+	await_no_incident();
+}
+
+enum role {
+	TASK,
+	WORKER,
+	INSTANCE,
+};
+
+static long nth;
+
+/* The file reads as 0 once the failure has happened. */
+static int arm_failure(pid_t pid)
+{
+	char path[64];
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/fail-nth", pid);
+	fd = open(path, O_RDWR);
+	MUST(fd >= 0 && dprintf(fd, "%ld", nth) > 0);
+	return fd;
+}
+
+static void tell_if_unreached(int fd)
+{
+	char left = '0';
+
+	pread(fd, &left, 1, 0);
+	board->ready = left != '0';
+}
+
+static int fault_while_short(void)
+{
+	int fd, status;
+
+	thread_start(thread_churn, NULL);
+	fd = arm_failure(gettid());
+	status = fault_once();
+	tell_if_unreached(fd);
+	return status;
+}
+
+static int work_while_short(void)
+{
+	int fd, status;
+
+	MUST(!module_worker_prepare());
+	fd = arm_failure(gettid());
+	status = work();
+	tell_if_unreached(fd);
+	return status;
+}
+
+static int try_while_short(void)
+{
+	struct frozen frozen;
+	char path[64];
+	int fd;
+
+	MUST(!module_worker_prepare() && !module_incident_open(incident, &frozen.in));
+	snprintf(path, sizeof(path), "/proc/self/task/%d/children", gettid());
+	fd = arm_failure(read_number(path));
+	try_once(frozen.in);
+	tell_if_unreached(fd);
+	return !!rig_resume(&frozen);
+}
+
+TEST(each_allocation_and_each_copy_may_fail)
+{
+	static int (*const workers[])(void) = { work, work_while_short, try_while_short };
+
+	if (access("/proc/self/fail-nth", F_OK))
+		SKIP(return, "only the debug kernel can fail them");
+	begin();
+	set_faults("probability", "0");
+	for (enum role role = TASK; role <= INSTANCE; role++) {
+		for (nth = 1, board->ready = false; !board->ready; nth++) {
+			pid_t task = victim_start(role == TASK ? fault_while_short :
+								 fault_among_threads);
+			bool resumed = false;
+
+			if (victim_freezes(task)) {
+				incident = rig_incident_of(task);
+				victim_status(victim_start(workers[role]));
+				module_decline(incident);
+				resumed = rig_outcome(incident) == REPRIEVE_RESUMED;
+				close(incident);
+			}
+			ASSERT_EQ(resumed ? 0 : SIGSEGV, victim_status(task));
+		}
+		TH_LOG("role %d has %ld points of failure", role, nth - 2);
 	}
 	await_no_incident();
 }

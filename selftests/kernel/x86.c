@@ -44,20 +44,20 @@ void fault_in_32_bit_mode(void)
 	asm volatile("ljmpl *%0" : : "m"(far_pointer));
 }
 
-bool spoil_register(struct user_regs_struct *regs, int which)
+bool spoil_register(struct regs *regs, int which)
 {
 	const struct {
 		unsigned long long *at, flip;
 	} spoils[] = {
-		{ &regs->cs, 3 },
-		{ &regs->ss, 3 },
-		{ &regs->fs_base, PAGE },
-		{ &regs->gs_base, PAGE },
-		{ &regs->eflags, EFLAGS_TF },
-		{ &regs->eflags, EFLAGS_IF },
-		{ &regs->eflags, EFLAGS_IOPL },
-		{ &regs->rip, 1ULL << 62 },
-		{ &regs->rsp, 0xffffULL << 48 },
+		{ &regs->user.cs, 3 },
+		{ &regs->user.ss, 3 },
+		{ &regs->user.fs_base, PAGE },
+		{ &regs->user.gs_base, PAGE },
+		{ &regs->user.eflags, EFLAGS_TF },
+		{ &regs->user.eflags, EFLAGS_IF },
+		{ &regs->user.eflags, EFLAGS_IOPL },
+		{ &regs->user.rip, 1ULL << 62 },
+		{ &regs->user.rsp, 0xffffULL << 48 },
 	};
 
 	if (which >= (int)(sizeof(spoils) / sizeof(*spoils)))
@@ -66,18 +66,18 @@ bool spoil_register(struct user_regs_struct *regs, int which)
 	return true;
 }
 
-void return_from_fault(struct user_regs_struct *regs, long value)
+void return_from_fault(struct regs *regs, long value)
 {
-	if (regs->rip < (uintptr_t)faults_begin || regs->rip >= (uintptr_t)faults_end)
+	if (regs->user.rip < (uintptr_t)faults_begin || regs->user.rip >= (uintptr_t)faults_end)
 		return;
-	regs->rip = (uintptr_t)just_return;
-	regs->rax = value;
+	regs->user.rip = (uintptr_t)just_return;
+	regs->user.rax = value;
 }
 
-void prepare_call(struct user_regs_struct *regs, long (*function)(void))
+void prepare_call(struct regs *regs, long (*function)(void))
 {
-	regs->rsp = (regs->rsp - arch.red_zone) & -16;
-	regs->rip = (uintptr_t)call_and_trap;
-	regs->rax = (uintptr_t)function;
-	regs->orig_rax = -1;
+	regs->user.rsp = (regs->user.rsp - arch.red_zone) & -16;
+	regs->user.rip = (uintptr_t)call_and_trap;
+	regs->user.rax = (uintptr_t)function;
+	regs->user.orig_rax = -1;
 }
