@@ -33,18 +33,6 @@ struct daemon {
 
 extern struct daemon reprieved;
 
-/* How much of something is in use: in all, by one user, and by that user in one cgroup. */
-struct share {
-	unsigned int total, user, cgroup;
-};
-
-/* Whether one more may be taken. Part of each limit is kept for those who have none yet. */
-static inline bool share_allows(struct share used, struct share limit)
-{
-	return used.cgroup < limit.cgroup && used.user < limit.user / (used.cgroup ? 2 : 1) &&
-	       used.total < limit.total - (used.user ? limit.total / 4 : 0);
-}
-
 /* Waits for @changed, with @lock held. Returns false once @deadline_ms has passed. */
 bool daemon_wait(uint64_t deadline_ms);
 

@@ -7,6 +7,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/errand.h"
+#include "daemon/ledger.h"
 #include "daemon/scribe.h"
 #include "policy/clock.h"
 #include "policy/stop.h"
@@ -164,7 +165,7 @@ static enum verdict hear(struct hearing *hearing)
 	hearing->order.main_process = subject_is_main(subject);
 	hearing->note = malloc(sizeof(*hearing->note));
 	if (hearing->note)
-		worker = pool_take(subject, latest_ms, &trouble);
+		worker = pool_take(subject, hearing->incident, latest_ms, &trouble);
 	if (!worker) {
 		refuse(hearing, trouble);
 		return VERDICT_DECLINE;
@@ -197,6 +198,7 @@ void hearing_run(struct hearing *hearing, bool has_room)
 {
 	static const char no_room[] = "too many crashes at once";
 	struct patient *patient = hearing->patient;
+	enum verdict verdict = VERDICT_DECLINE;
 
 	/* Or a JVM that is to be left alone would stop at each of its null checks. */
 	if (hearing->settings.engine.mode == MODE_OFF)
@@ -208,11 +210,14 @@ void hearing_run(struct hearing *hearing, bool has_room)
 	}
 	if (is_settled(hearing)) {
 		module_decline(hearing->incident);
-	} else if (has_room) {
-		remember(hearing, hear(hearing));
 	} else {
-		refuse(hearing, no_room);
-		remember(hearing, VERDICT_DECLINE);
+		if (has_room)
+			verdict = hear(hearing);
+		else
+			refuse(hearing, no_room);
+		remember(hearing, verdict);
 	}
 	patient_leave(patient);
+	if (verdict == VERDICT_RESUME)
+		ledger_save();
 }

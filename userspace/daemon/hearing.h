@@ -14,6 +14,7 @@ struct hearing {
 	LIST_ENTRY(hearing) link;
 	int incident, core;
 	struct reprieve_info info;
+	struct party party;
 	struct patient *patient;
 	struct settings settings;
 	char rule[RULE_MAX_LABEL];

@@ -19,16 +19,12 @@ static const struct share limit = { .total = 256, .user = 128, .cgroup = 32 };
 
 static LIST_HEAD(, hearing) hearings;
 
-static struct share usage(const struct reprieve_info *info)
+static struct share usage(struct party party)
 {
 	struct share used = { 0 };
 
-	for (struct hearing *other = LIST_FIRST(&hearings); other; other = LIST_NEXT(other, link)) {
-		used.total++;
-		used.user += other->info.uid == info->uid;
-		used.cgroup +=
-			other->info.uid == info->uid && other->info.cgroup_id == info->cgroup_id;
-	}
+	for (struct hearing *other = LIST_FIRST(&hearings); other; other = LIST_NEXT(other, link))
+		share_count(&used, other->party, party);
 	return used;
 }
 
@@ -37,7 +33,7 @@ unsigned int intake_pending(void)
 	struct share used;
 
 	pthread_mutex_lock(&reprieved.lock);
-	used = usage(&(struct reprieve_info){ 0 });
+	used = usage((struct party){ 0 });
 	pthread_mutex_unlock(&reprieved.lock);
 	return used.total;
 }
@@ -48,7 +44,7 @@ static bool admit(struct hearing *hearing)
 	bool room;
 
 	pthread_mutex_lock(&reprieved.lock);
-	room = share_allows(usage(&hearing->info), limit);
+	room = share_allows(usage(hearing->party), limit);
 	LIST_INSERT_HEAD(&hearings, hearing, link);
 	pthread_mutex_unlock(&reprieved.lock);
 	return room;
@@ -100,6 +96,7 @@ static void describe(struct hearing *hearing, const struct module_task *task)
 	subject->core_limit = info->core_limit;
 	snprintf(subject->program, sizeof(subject->program), "%s", task->names.exe);
 	name_subject(subject, info->comm, task->names.cgroup, info->start_ns);
+	hearing->party = party_of(subject);
 
 	rule_label(rules_resolve(&reprieved.rules, subject, settings, NULL), hearing->rule);
 	hearing->occasion =

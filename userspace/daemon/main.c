@@ -15,6 +15,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/intake.h"
+#include "daemon/ledger.h"
 #include "daemon/pool.h"
 #include "daemon/scribe.h"
 #include "daemon/server.h"
@@ -114,6 +115,7 @@ static void start(struct pollfd fds[FD_COUNT])
 		close(counter);
 	if (stop_is_set())
 		check(module_set_off(true), "set the emergency stop");
+	ledger_load();
 	check(pool_start(), "start a worker");
 	if (daemon_reload())
 		exit(EX_CONFIG);

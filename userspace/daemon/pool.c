@@ -2,6 +2,7 @@
 #include "daemon/pool.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -34,6 +35,26 @@ static bool wants_spare;
 	for (struct worker * (worker) = workers; (worker) < workers + ARRAY_SIZE(workers); \
 	     (worker)++)
 
+/*
+ * A worker that is stopped, or spins, would not notice that we have died. So we hold both ends of a
+ * pipe, and whichever closes first has the kernel kill it. PR_SET_PDEATHSIG is tied to a thread.
+ */
+static void leash(struct worker *worker)
+{
+	for (int end = 0; end < 2; end++) {
+		fcntl(worker->leash[end], F_SETOWN, -worker->pid);
+		fcntl(worker->leash[end], F_SETSIG, SIGKILL);
+		fcntl(worker->leash[end], F_SETFL, O_ASYNC);
+	}
+}
+
+static void hang_up(struct worker *worker)
+{
+	close(worker->socket);
+	close(worker->leash[0]);
+	close(worker->leash[1]);
+}
+
 /* By exec, since a fork would hand it what the daemon knows of other users. */
 static int spawn(struct worker *worker)
 {
@@ -43,12 +64,18 @@ static int spawn(struct worker *worker)
 		return -errno;
 	setsockopt(pair[1], SOL_SOCKET, SO_SNDBUFFORCE, &(int){ 2 * sizeof(struct note) },
 		   sizeof(int));
-	worker->pid = command_spawn("/proc/self/exe", (char *[]){ WORKER_NAME, NULL }, "", pair[1]);
 	worker->socket = pair[0];
+	worker->leash[0] = worker->leash[1] = -1;
+	worker->pid = pipe2(worker->leash, O_CLOEXEC) ?
+			      -errno :
+			      command_spawn("/proc/self/exe", (char *[]){ WORKER_NAME, NULL }, "",
+					    pair[1]);
 	close(pair[1]);
-	if (worker->pid > 0)
+	if (worker->pid > 0) {
+		leash(worker);
 		return 0;
-	close(pair[0]);
+	}
+	hang_up(worker);
 	log_line(LOG_ERR, "cannot start a worker: %s", strerror(-worker->pid));
 	return worker->pid;
 }
@@ -62,7 +89,7 @@ static void clear(struct worker *worker)
 static void dismiss(struct worker *worker)
 {
 	kill(-worker->pid, SIGKILL);
-	close(worker->socket);
+	hang_up(worker);
 	worker->state = WORKER_DYING;
 }
 
@@ -76,22 +103,19 @@ static struct worker *find(enum worker_state state)
 
 static bool serves(const struct worker *worker, const struct subject *subject)
 {
-	return worker->cgroup && worker->uid == subject->uid &&
+	return worker->cgroup && worker->party.uid == subject->uid &&
 	       !strcmp(worker->cgroup, subject->cgroup);
 }
 
 /* A worker that is stuck on its way out counts against whoever got it stuck. */
 static struct share usage(const struct subject *subject)
 {
+	struct party party = party_of(subject);
 	struct share used = { 0 };
 
-	for_each_worker(worker) {
-		if (worker->state != WORKER_BUSY && worker->state != WORKER_DYING)
-			continue;
-		used.total++;
-		used.user += worker->uid == subject->uid;
-		used.cgroup += serves(worker, subject);
-	}
+	for_each_worker(worker)
+		if (worker->state == WORKER_BUSY || worker->state == WORKER_DYING)
+			share_count(&used, worker->party, party);
 	return used;
 }
 
@@ -116,16 +140,24 @@ static struct worker *choose(const struct subject *subject)
 	return find(WORKER_SPARE) ?: find(WORKER_NONE);
 }
 
-struct worker *pool_take(const struct subject *subject, uint64_t deadline_ms, const char **why)
+static bool is_pending(int incident)
 {
-	struct worker *worker;
+	struct reprieve_status status;
+
+	return !module_status(incident, &status) && status.outcome == REPRIEVE_PENDING;
+}
+
+struct worker *pool_take(const struct subject *subject, int incident, uint64_t deadline_ms,
+			 const char **why)
+{
+	struct worker *worker = NULL;
 
 	pthread_mutex_lock(&reprieved.lock);
-	while (!(worker = choose(subject)) && daemon_wait(deadline_ms))
+	while (is_pending(incident) && !(worker = choose(subject)) && daemon_wait(deadline_ms))
 		;
 	if (worker) {
 		worker->state = WORKER_BUSY;
-		worker->uid = subject->uid;
+		worker->party = party_of(subject);
 		worker->cgroup = worker->cgroup ?: strdup(subject->cgroup);
 	}
 	pthread_mutex_unlock(&reprieved.lock);
@@ -176,7 +208,7 @@ static struct worker *make_spare(void)
 
 	if (!worker)
 		return NULL;
-	*worker = (struct worker){ .state = WORKER_BUSY, .uid = -1 };
+	*worker = (struct worker){ .state = WORKER_BUSY, .party.uid = -1 };
 	pthread_mutex_unlock(&reprieved.lock);
 	err = spawn(worker);
 	pthread_mutex_lock(&reprieved.lock);

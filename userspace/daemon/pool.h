@@ -6,7 +6,7 @@
 #ifndef DAEMON_POOL_H
 #define DAEMON_POOL_H
 
-#include "policy/subject.h"
+#include "daemon/share.h"
 
 enum worker_state {
 	WORKER_NONE,
@@ -19,17 +19,21 @@ enum worker_state {
 struct worker {
 	enum worker_state state;
 	pid_t pid;
-	int socket;
-	uid_t uid;
-	char *cgroup;
+	int socket, leash[2];
+	struct party party;
+	char *cgroup; /* in full, since a hash can be forged */
 	uint64_t retire_ms;
 };
 
 /* Starts the first worker, and waits until it is in its sandbox. Fails with a negative errno. */
 int pool_start(void);
 
-/* Returns a worker for @subject, or NULL and the reason if there is none by @deadline_ms. */
-struct worker *pool_take(const struct subject *subject, uint64_t deadline_ms, const char **why);
+/*
+ * Returns a worker for @subject, or NULL and the reason if there is none by @deadline_ms, or before
+ * @incident has ended.
+ */
+struct worker *pool_take(const struct subject *subject, int incident, uint64_t deadline_ms,
+			 const char **why);
 
 /* One that is not @sound is killed. */
 void pool_return(struct worker *worker, bool sound);
