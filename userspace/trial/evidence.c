@@ -213,6 +213,29 @@ static void read_words(struct sandbox *sandbox, const struct iovec *theirs, size
 	process_vm_readv(sandbox->instance.pid, &ours, 1, theirs, count, 0);
 }
 
+static uint64_t faulter_sp(const struct sandbox *sandbox)
+{
+	const struct strands *strands = &sandbox->strands;
+
+	return regs_sp(strands_in_faulter(strands) ? &sandbox->instance.regs :
+						     &strands->all->thread.regs);
+}
+
+/* A raiser may jump to a handler that another thread has set, and that thread is still there. */
+static bool took_another_stack(struct sandbox *sandbox)
+{
+	struct context *context = sandbox->context;
+	const struct mapping *now = program_mapping(&context->program, faulter_sp(sandbox));
+	uint64_t own = frame_sp(context_frame(context, context->stack.count - 1));
+
+	if (!now || now == program_mapping(&context->program, own))
+		return false;
+	for (int i = context_siblings(context); i--;)
+		if (now == program_mapping(&context->program, regs_sp(&context->siblings[i].regs)))
+			return true;
+	return false;
+}
+
 /*
  * A frame is still there if its return address is, and all those outside it. Nothing is unwound,
  * since the instance may have come to rest under generated code, or on a coroutine's stack.
@@ -220,9 +243,7 @@ static void read_words(struct sandbox *sandbox, const struct iovec *theirs, size
 unsigned int evidence_rest(struct sandbox *sandbox)
 {
 	const struct stack *stack = &sandbox->context->stack;
-	const struct strands *strands = &sandbox->strands;
-	uint64_t sp = regs_sp(strands_in_faulter(strands) ? &sandbox->instance.regs :
-							    &strands->all->thread.regs);
+	uint64_t sp = faulter_sp(sandbox);
 	uint64_t words[STACK_MAX_FRAMES] = { 0 }, top = frame_sp(&stack->frames[stack->count - 1]);
 	struct iovec slots[STACK_MAX_FRAMES];
 	unsigned int rest = stack->count - 1;
@@ -283,6 +304,11 @@ void evidence_finish(struct sandbox *sandbox)
 	show(sandbox, bytes, size, size);
 	sandbox->stale = size;
 	outcome->rest = evidence_rest(sandbox);
+	if (took_another_stack(sandbox)) {
+		outcome->ending = ENDING_FAULTS;
+		outcome->status = SIGSEGV;
+		outcome->same_fault = false;
+	}
 	read_holdings(sandbox);
 	tracee_get_mask(sandbox->instance.pid, &outcome->blocked);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
