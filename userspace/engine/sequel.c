@@ -41,21 +41,12 @@ static bool answers(const struct outcome *babbled)
 	       !output_is_silent(&babbled->next_shown, &babbled->next_shown, NULL);
 }
 
-bool search_hears_afresh(struct search *search, const struct candidate *candidate)
+/* Those that discard fewer frames than @candidate. NULL stands for going on. */
+static unsigned int find_witnesses(struct search *search, const struct candidate *candidate,
+				   const struct candidate *witnesses[MAX_WITNESSES])
 {
-	const struct candidate *witnesses[MAX_WITNESSES];
-	const struct outcome *ours, *theirs;
 	unsigned int count = 0;
-	bool compared = false;
 
-	if (!candidate->outcome->next_ending)
-		return true;
-	/* A raise that was heard has had the program's own clean-up, so any answer will do. */
-	if (candidate->plan.raises && candidate->outcome->told) {
-		if (answers(babble(search, candidate, false)))
-			return true;
-		search_survey(search);
-	}
 	if (is_witness(search->scene.unharmed))
 		witnesses[count++] = NULL;
 	for (unsigned int i = 0; i < search->tried.count && count < MAX_WITNESSES; i++) {
@@ -65,14 +56,45 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 		    is_witness(other->outcome))
 			witnesses[count++] = other;
 	}
+	return count;
+}
+
+/* A witness may be in the very same muddle. So silence must be all that the word ever meets. */
+static bool should_answer(struct search *search)
+{
+	const struct outcome *theirs = NULL;
+
+	if (is_witness(search->scene.unharmed))
+		theirs = babble(search, NULL, true);
+	else if (is_witness(search->scene.idle))
+		theirs = babble(search, search->idle, false);
+	return is_witness(theirs) && answers(theirs);
+}
+
+bool search_hears_afresh(struct search *search, const struct candidate *candidate)
+{
+	const struct candidate *witnesses[MAX_WITNESSES];
+	const struct outcome *ours;
+	bool compared = false;
+	unsigned int count;
+
+	if (!candidate->outcome->next_ending)
+		return true;
+	/* A raise that was heard has had the program's own clean-up, so any answer will do. */
+	if (candidate->plan.raises && candidate->outcome->told) {
+		if (answers(babble(search, candidate, false)))
+			return true;
+		search_survey(search);
+	}
+	count = find_witnesses(search, candidate, witnesses);
 	if (!count)
 		return true;
 	ours = babble(search, candidate, false);
+	if (!answers(ours) && should_answer(search))
+		return false;
 	for (unsigned int i = 0; i < count; i++) {
-		theirs = babble(search, witnesses[i], true);
-		/* Witnesses that discard frames may be in the very same muddle. */
-		if (!witnesses[i] && is_witness(theirs) && answers(theirs) && !answers(ours))
-			return false;
+		const struct outcome *theirs = babble(search, witnesses[i], true);
+
 		if (theirs->next_ending == ours->next_ending &&
 		    output_same(&theirs->next_shown, &ours->next_shown))
 			return true;

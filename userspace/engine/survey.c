@@ -139,12 +139,14 @@ static const struct outcome *blank_input(struct search *search, const struct out
  * A probe is in the middle of a line if it only echoes a key and gives no prompt until the line
  * ends, or if only that end makes it give the terminal back.
  */
-static bool is_mid_line(const struct outcome *probe)
+static void find_mid_line(struct scene *scene, const struct outcome *probe)
 {
 	size_t said = output_weight(&probe->shown) + output_weight(&probe->errors);
 
-	return probe->typed_ahead && ((said <= 1 && output_weight(&probe->next_shown) > said) ||
-				      (!probe->sets_terminal && probe->next_sets_terminal));
+	scene->unprompted = probe->typed_ahead && said <= 1;
+	scene->mid_line =
+		(scene->unprompted && output_weight(&probe->next_shown) > said) ||
+		(probe->typed_ahead && !probe->sets_terminal && probe->next_sets_terminal);
 }
 
 /* Which way a caller branches may decide whether anything is written, so each way is gone. */
@@ -179,11 +181,11 @@ void search_survey(struct search *search)
 		waiting = blank_input(search, waiting);
 	if (!waiting)
 		return;
-	scene->mid_line = is_mid_line(waiting);
+	find_mid_line(scene, waiting);
 	scene->loop = MAX(waiting->rest, 1);
 	if ((scene->serves || scene->persists) && !scene_audience(scene).finished)
 		search_probe_within(search, scene->loop);
-	idle = find_idle(search);
+	idle = search->idle = find_idle(search);
 	scene->idle = idle ? idle->outcome : NULL;
 	if (idle && scene_is_request(scene, idle->outcome) && idle->outcome->waits_on < 0)
 		trace_client(search, idle);

@@ -49,7 +49,7 @@ static bool starts_new_line(const struct candidate *candidate, const struct scen
 	const struct outcome *outcome = candidate->outcome;
 
 	return outcome->terminal && outcome->input >= 0 && outcome->typed_ahead < MAX_TYPED_AHEAD &&
-	       output_has_prompt(&outcome->shown) && is_silent(candidate, scene);
+	       output_prompts(outcome) && is_silent(candidate, scene);
 }
 
 struct judgement grade_candidate(const struct candidate *candidate, const struct scene *scene)
@@ -58,8 +58,8 @@ struct judgement grade_candidate(const struct candidate *candidate, const struct
 
 	if (flaw)
 		return rejected(flaw);
-	if (scene->mid_line && candidate->outcome->ending != ENDING_EXITS &&
-	    !candidate->plan.clears_input)
+	if ((scene->mid_line || (scene->unprompted && output_prompts(candidate->outcome))) &&
+	    candidate->outcome->ending != ENDING_EXITS && !candidate->plan.clears_input)
 		return starts_new_line(candidate, scene) ?
 			       wanting(WANT_CLEAR_INPUT) :
 			       rejected(

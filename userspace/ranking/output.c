@@ -69,6 +69,11 @@ bool output_has_prompt(const struct text *text)
 	return text->size <= sizeof(text->bytes) && *last_line(&plain);
 }
 
+bool output_prompts(const struct outcome *outcome)
+{
+	return output_has_prompt(&outcome->shown) || output_has_prompt(&outcome->errors);
+}
+
 /* Blank input makes a program repeat its prompt, with line ends between or without. */
 static bool only_repeats(const char *line, size_t length, const char *prompt)
 {

@@ -7,7 +7,9 @@
 
 /* Whether it ends in a line that is not blank and not finished. */
 bool output_has_prompt(const struct text *text);
-/* Whether finished lines come before that. */
+/* Whether either of a trial's streams does. */
+bool output_prompts(const struct outcome *outcome);
+/* Whether finished lines come before the prompt. */
 bool output_prompt_follows(const struct text *text);
 /*
  * Whether @text is no more than the prompt of @idle, which is what the program prints with the

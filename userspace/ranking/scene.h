@@ -41,6 +41,7 @@ struct scene {
 	unsigned int loop; /* the frame that waits for new input, or 0 if none does */
 	const struct outcome *idle; /* a return straight into @loop; may be NULL */
 	bool mid_line; /* a line editor has taken part of a line, and the rest is still to be read */
+	bool unprompted; /* that may be so, and is if any way out brings a prompt */
 	int traced_client; /* as found in the frames, or NO_CLIENT */
 	struct outcome *unharmed; /* no frame was discarded; may be NULL */
 	const struct outcome *trials[SCENE_MAX_TRIALS];

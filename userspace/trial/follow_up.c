@@ -33,8 +33,7 @@ static bool awaits_line(const struct outcome *outcome)
 
 static bool prompts(const struct outcome *outcome)
 {
-	return outcome->terminal || output_has_prompt(&outcome->shown) ||
-	       output_has_prompt(&outcome->errors);
+	return outcome->terminal || output_prompts(outcome);
 }
 
 static bool reads_file(struct sandbox *sandbox)
