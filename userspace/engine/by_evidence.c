@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The default ranking's search. Each stage can only do as well as the one before, so it ends early. */
 #include "engine/stages.h"
+#include "ranking/flaws.h"
 
 static bool is_reported(const struct search *search)
 {
@@ -52,6 +53,19 @@ static void describe_scene(struct search *search)
 	scene->message = context->message;
 }
 
+/* A runtime that took its own error and was left in a muddle would be no better off by cruder means. */
+static bool runtime_is_muddled(const struct search *search)
+{
+	for (unsigned int i = 0; i < search->tried.count; i++) {
+		const struct candidate *other = search->tried.all[i];
+
+		if (other->way == WAY_PROFILE && other->outcome->reads_input &&
+		    !is_ready(other->outcome, &search->scene))
+			return true;
+	}
+	return false;
+}
+
 static void run_stages(struct search *search)
 {
 	uint64_t site = context_site(search->context);
@@ -71,6 +85,8 @@ static void run_stages(struct search *search)
 		stages[i](search);
 		if (search->best && search->best != before)
 			winners_note(search->context, site, i, search->best);
+		if (runtime_is_muddled(search))
+			return;
 	}
 }
 

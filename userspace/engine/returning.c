@@ -4,7 +4,6 @@
 
 #include "context/libc.h"
 #include "engine/stages.h"
-#include "ranking/flaws.h"
 #include "strategy/fate.h"
 #include "strategy/strategy.h"
 
@@ -142,19 +141,6 @@ static bool has_enough(const struct search *search)
 	return search_is_over(search) || (search->best && search->best->plan.hangs_up);
 }
 
-/* A runtime that took its own error and was left in a muddle would be no better off without it. */
-static bool runtime_is_muddled(const struct search *search)
-{
-	for (unsigned int i = 0; i < search->tried.count; i++) {
-		const struct candidate *other = search->tried.all[i];
-
-		if (other->way == WAY_PROFILE && other->outcome->reads_input &&
-		    !is_ready(other->outcome, &search->scene))
-			return true;
-	}
-	return false;
-}
-
 void try_returns(struct search *search)
 {
 	struct context *context = search->context;
@@ -164,7 +150,7 @@ void try_returns(struct search *search)
 	search_survey(search);
 	last = search->scene.loop ?: context->stack.count - 1;
 
-	if ((!search->scene.loop && !search->scene.main_process) || runtime_is_muddled(search))
+	if (!search->scene.loop && !search->scene.main_process)
 		return;
 	for (unsigned int frame = context->first;
 	     frame <= last && frames < MAX_RETURN_FRAMES && !has_enough(search);
