@@ -13,6 +13,7 @@ enum {
 	NULL_REACH = 64 << 10, /* the default vm.mmap_min_addr */
 	STACK_REACH = 64 << 10,
 	MIN_REPEATS = 4,
+	TURN_SAMPLE = 160, /* frames */
 	LAST_WORDS_REACH = 8, /* bytes of code */
 	LAST_WORDS_BUDGET = 4000,
 };
@@ -156,18 +157,34 @@ static bool is_overflow(struct context *context)
 	       context->address < sp + STACK_REACH && !(there && there->prot & PROT_WRITE);
 }
 
-/* The frames in the middle are not kept, so the turns are reckoned from the period at the top. */
+/*
+ * The frames in the middle are not kept. Those that follow the gap are of the recursion, whatever
+ * else repeats further in or further out, as an interpreter's frames do.
+ */
+static unsigned int find_outermost_turn(const struct stack *stack)
+{
+	unsigned int gap = stack->depth > stack->count ? STACK_MAX_FRAMES / 2 : 0, outermost = 0;
+	unsigned int sampled = gap ? gap + TURN_SAMPLE : stack->count;
+	struct table counts = { 0 };
+
+	for (unsigned int i = gap; i < stack->count; i++) {
+		uint64_t *count = table_slot(&counts, frame_pc(&stack->frames[i]));
+
+		*count += i < sampled;
+		if (*count >= MIN_REPEATS)
+			outermost = i;
+	}
+	table_deinit(&counts);
+	return outermost;
+}
+
+/* The turns are reckoned from the period at the top. */
 static void find_recursion(struct context *context)
 {
 	const struct stack *stack = &context->stack;
 	unsigned int last = MIN(stack->count, STACK_MAX_FRAMES / 2) - 1, period = 1;
-	struct table counts = { 0 };
 
-	for (unsigned int i = 0; i < stack->count; i++)
-		if (++*table_slot(&counts, frame_pc(&stack->frames[i])) >= MIN_REPEATS)
-			context->recursion = i;
-	table_deinit(&counts);
-
+	context->recursion = find_outermost_turn(stack);
 	for (unsigned int i = last; i > last / 2 && period < last / 4; i--) {
 		if (frame_pc(&stack->frames[i]) != frame_pc(&stack->frames[i - period])) {
 			period++;

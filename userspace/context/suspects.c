@@ -54,7 +54,7 @@ static void scan_object(struct finder *finder, uint64_t object)
 		if (descriptor && descriptor->kind == DESCRIPTOR_ACCEPTED &&
 		    !(*table_slot(&finder->seen, address))++)
 			finder->suspects[finder->count++] =
-				(struct suspect){ address, words[i],
+				(struct suspect){ address, descriptor->alias,
 						  is_registered(context, object, words[i]) };
 	}
 }
@@ -88,11 +88,12 @@ int suspects_rival(struct context *context, unsigned int loop, int fd)
 			if (!(arch.callee_saved & 1UL << j) || number <= STDERR_FILENO ||
 			    number >= limit)
 				continue;
-			if (number == (uint64_t)fd)
-				return -1;
 			descriptor = descriptors_get(&context->descriptors, number);
-			if (descriptor && descriptor->kind == DESCRIPTOR_ACCEPTED)
-				rival = number;
+			if (!descriptor || descriptor->kind != DESCRIPTOR_ACCEPTED)
+				continue;
+			if (descriptor->alias == fd)
+				return -1;
+			rival = descriptor->alias;
 		}
 	}
 	return rival;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The default ranking's search. Each stage can only do as well as the one before, so it ends early. */
+#include <string.h>
+
 #include "engine/stages.h"
 #include "ranking/flaws.h"
 
@@ -51,6 +53,7 @@ static void describe_scene(struct search *search)
 	scene->floor = context->fault == FAULT_STACK ? context->first : 0;
 	scene->recursion = context->recursion;
 	scene->message = context->message;
+	scene->cause = strerrordesc_np(fault_errnos[context->fault]);
 }
 
 /* A runtime that took its own error and was left in a muddle would be no better off by cruder means. */

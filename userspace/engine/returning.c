@@ -141,6 +141,17 @@ static bool has_enough(const struct search *search)
 	return search_is_over(search) || (search->best && search->best->plan.hangs_up);
 }
 
+/* Within a recursion, one turn gives up as another does. */
+static bool repeats_turn(struct context *context, unsigned int frame)
+{
+	for (unsigned int inner = context->first + 1; inner < frame && frame < context->recursion;
+	     inner++)
+		if (frame_pc(context_frame(context, inner)) ==
+		    frame_pc(context_frame(context, frame)))
+			return true;
+	return false;
+}
+
 void try_returns(struct search *search)
 {
 	struct context *context = search->context;
@@ -161,7 +172,7 @@ void try_returns(struct search *search)
 			frame = MAX(frame, context->recursion);
 		else if (frames == MAX_RETURN_FRAMES - TOP_OF_RECURSION)
 			frame = MAX(frame, last - TOP_OF_RECURSION + 1);
-		if (search->only && search->only->place != frame)
+		if (search->only ? search->only->place != frame : repeats_turn(context, frame))
 			continue;
 		try_forwards(search, frame);
 		strategy_returns(context, frame, &list);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "engine/terms.h"
 
+#include <errno.h>
+
 const char *const mode_names[MODE_COUNT] = { "off", "observe", "recover" };
 
 const char *const fault_names[FAULT_COUNT] = {
@@ -39,3 +41,9 @@ const char *const verdict_names[VERDICT_COUNT] = {
 };
 
 const char *const counter_names[COUNTER_COUNT] = { "none", "steps", "perf" };
+
+const int fault_errnos[FAULT_COUNT] = {
+	[FAULT_NULL] = EFAULT,	[FAULT_DIVIDE] = EDOM,	  [FAULT_BUS] = EIO,
+	[FAULT_STACK] = ENOMEM, [FAULT_ASSERT] = EINVAL,  [FAULT_THROW] = EINVAL,
+	[FAULT_WILD] = EFAULT,	[FAULT_ILLEGAL] = EINVAL, [FAULT_ABORT] = EINVAL,
+};

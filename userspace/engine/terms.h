@@ -90,6 +90,7 @@ enum counter {
 extern const char *const mode_names[MODE_COUNT];
 extern const char *const fault_names[FAULT_COUNT];
 extern const char *const fault_phrases[FAULT_COUNT]; /* "null pointer access" */
+extern const int fault_errnos[FAULT_COUNT]; /* what an early return sets errno to */
 extern const char *const ranking_names[RANKING_COUNT];
 extern const char *const strategy_names[STRATEGY_COUNT];
 extern const char *const ending_names[ENDING_COUNT];

@@ -47,6 +47,7 @@ void descriptors_deinit(struct descriptors *all)
 		if (all->known.entries[i].value)
 			free(((struct descriptor *)all->known.entries[i].value)->watched);
 	table_free_values(&all->known);
+	table_deinit(&all->sockets);
 	free(all->numbers);
 	descriptors_init(all, all->incident);
 }
@@ -134,6 +135,15 @@ static enum descriptor_kind kind_of(struct descriptor *descriptor)
 	return DESCRIPTOR_FILE;
 }
 
+/* A server that uses stdio reads a client by one number, and answers it by a duplicate. */
+static int alias_of(struct descriptors *all, const struct descriptor *socket)
+{
+	uint64_t *first = table_slot(&all->sockets, socket->stat.st_ino);
+
+	*first = *first ?: (uint64_t)socket->number + 1;
+	return *first - 1;
+}
+
 static struct descriptor *describe(struct descriptors *all, int number)
 {
 	struct descriptor found = { .number = number, .own = -1 };
@@ -145,6 +155,7 @@ static struct descriptor *describe(struct descriptors *all, int number)
 	fstat(found.own, &found.stat);
 	found.flags = fcntl(found.own, F_GETFL);
 	found.kind = kind_of(&found);
+	found.alias = S_ISSOCK(found.stat.st_mode) ? alias_of(all, &found) : number;
 	descriptor = xmemdup(&found, sizeof(found), sizeof(found));
 	*table_slot(&all->known, number) = (uint64_t)descriptor;
 	return descriptor;

@@ -35,6 +35,7 @@ struct epoll_entry {
 
 struct descriptor {
 	int number;
+	int alias; /* one number for all those that lead to the same socket */
 	int own; /* our duplicate, or -1 once it has been closed; see descriptor_own() */
 	enum descriptor_kind kind;
 	int flags;
@@ -51,6 +52,7 @@ struct descriptor {
 struct descriptors {
 	struct incident *incident;
 	struct table known;
+	struct table sockets; /* by inode: one more than the alias */
 	int *numbers, count, limit; /* once they have been listed */
 	unsigned int open_count;
 };

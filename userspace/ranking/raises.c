@@ -31,7 +31,8 @@ static struct judgement grade_unheard(const struct candidate *candidate, const s
 	if (!outcome->reads_input)
 		return guessed("the program did not go back to its input");
 	if (is_silent(candidate, scene) ? complains(outcome, scene->idle) :
-					  is_error && !echoes_success(candidate, scene))
+					  is_error && output_is_sentence(&outcome->shown) &&
+						  !echoes_success(candidate, scene))
 		return reported("a handler reported an error of its own");
 	if (!is_silent(candidate, scene))
 		return guessed("the program goes on to print something");

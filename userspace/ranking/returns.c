@@ -112,6 +112,12 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 	return guessed("the program goes on with the command");
 }
 
+static bool names_cause(const struct outcome *outcome, const struct scene *scene)
+{
+	return output_holds(&outcome->shown, scene->cause) ||
+	       output_holds(&outcome->errors, scene->cause);
+}
+
 /* Errors are often printed where results are. Only an error code that no frame outlives will do. */
 static struct judgement grade_noisy(const struct candidate *candidate, const struct scene *scene)
 {
@@ -136,6 +142,11 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 
 	if (candidate->way == WAY_REPORT)
 		return grade_report(candidate, scene);
+	/* The errno that we set is as much our message, in the program's own words. */
+	if (is_failure(candidate) && names_cause(outcome, scene) &&
+	    (is_silent(candidate, scene) || fate->clean_to >= scene->loop))
+		return reported(
+			"the callee's own failure value makes the program report our errno");
 	if (!is_silent(candidate, scene))
 		return grade_noisy(candidate, scene);
 	if (fate->own && fate->tested && complains(outcome, scene->idle)) {

@@ -35,6 +35,7 @@ struct scene {
 	uint64_t locks, anchors, depths; /* masks of the holdings */
 	unsigned int anchor_frames[64];
 	const char *message;
+	const char *cause; /* the text of the errno that a return sets */
 
 	/* Of the survey: trials in which the operation goes on, and one in which it is left out. */
 	bool surveyed;

@@ -46,6 +46,9 @@ struct lead_scan {
 	struct lead throwing; /* a throw expression so far; it has no steps if there is none */
 	uint64_t allocator;
 	uint64_t plain_call; /* the last call, if it was passed nothing */
+	/* The last call and those that fed it, if all that they were passed is known. */
+	struct lead feeder;
+	bool feeder_mentioned;
 };
 
 static bool same_steps(const struct lead *a, const struct lead *b)
@@ -82,7 +85,7 @@ static const struct lead *add(struct lead_scan *scan, struct lead *lead)
 	return &leads->all[leads->count++];
 }
 
-static void mention(struct lead_scan *scan, const struct lead *lead, const struct site *site)
+static bool mention(struct lead_scan *scan, const struct lead *lead, const struct site *site)
 {
 	struct leads *leads = &scan->leads;
 	unsigned int earlier = 0;
@@ -90,10 +93,13 @@ static void mention(struct lead_scan *scan, const struct lead *lead, const struc
 	for (unsigned int i = 0; i < leads->mention_count; i++)
 		earlier += leads->mentions[i].lead == lead &&
 			   leads->mentions[i].function == scan->function;
-	if ((lead || scan->function) && earlier < MAX_MENTIONS && leads->mention_count < LEADS_MAX)
-		leads->mentions[leads->mention_count++] =
-			(struct mention){ lead, site->insn->op == OP_CALL ? site->insn->next : 0,
-					  scan->function };
+	if ((!lead && !scan->function) || earlier == MAX_MENTIONS ||
+	    leads->mention_count == LEADS_MAX)
+		return false;
+	leads->mentions[leads->mention_count++] =
+		(struct mention){ lead, site->insn->op == OP_CALL ? site->insn->next : 0,
+				  scan->function };
+	return true;
 }
 
 static size_t text_length(struct lead_scan *scan, struct value value)
@@ -107,10 +113,11 @@ static size_t text_length(struct lead_scan *scan, struct value value)
 
 /*
  * The call of a site, with our message for any text. What follows a text and is not known feeds
- * its format, and ours needs nothing. Returns false if another argument is not known.
+ * its format, and ours needs nothing. It may take the result of the lead's step @source. Returns
+ * false if another argument is not known.
  */
 static bool copy_call(struct lead_scan *scan, const struct site *site, struct lead *lead,
-		      bool *sentence)
+		      unsigned int source, bool *sentence)
 {
 	struct step *step = &lead->steps[lead->step_count++];
 	bool complete = true;
@@ -128,9 +135,9 @@ static bool copy_call(struct lead_scan *scan, const struct site *site, struct le
 		if (own) {
 			step->args[i].kind = ARGUMENT_TEXT;
 			length = own;
-		} else if (value.kind == VALUE_RESULT && value.number == scan->allocator &&
-			   scan->allocator) {
-			step->args[i].kind = ARGUMENT_RESULT;
+		} else if (value.kind == VALUE_RESULT && step != lead->steps &&
+			   value.number == lead->steps[source].function) {
+			step->args[i] = (struct argument){ ARGUMENT_RESULT, source };
 		} else if (value.kind == VALUE_LOCAL && lead->kind != LEAD_REPORTER && i < 2 &&
 			   site->written & 1U << i) {
 			step->args[i].kind = ARGUMENT_STRING;
@@ -163,7 +170,7 @@ static bool follow_throw(struct lead_scan *scan, const struct site *site)
 	if (in_cxx && program_is_named(program, site->target, allocators)) {
 		*lead = (struct lead){ LEAD_THROW, .subject = site->insn->at };
 		scan->allocator = site->target;
-		lead->step_count = copy_call(scan, site, lead, &sentence);
+		lead->step_count = copy_call(scan, site, lead, 0, &sentence);
 		return true;
 	}
 	if (!lead->step_count || !on_object || lead->step_count + 2 > PLAN_MAX_STEPS)
@@ -172,7 +179,7 @@ static bool follow_throw(struct lead_scan *scan, const struct site *site)
 		lead->steps[lead->step_count++] =
 			(struct step){ STEP_STORE, .args = { { ARGUMENT_RESULT },
 							     { .number = site->stored.number } } };
-	if (!copy_call(scan, site, lead, &sentence)) {
+	if (!copy_call(scan, site, lead, 0, &sentence)) {
 		lead->step_count = 0;
 	} else if (in_cxx && program_is_named(program, site->target, throwers)) {
 		/* An object that nothing was seen to construct would be thrown raw. */
@@ -194,27 +201,56 @@ static void note_callee(struct lead_scan *scan, const struct site *site)
 					 first.kind == VALUE_LIVE ? first : (struct value){ 0 } };
 }
 
+/* Whether @site is passed what the call before it gave, such as a string or an error's class. */
+static bool is_fed(const struct lead *feeder, const struct site *site)
+{
+	for (int i = 0; site->after_call && feeder->step_count && i < ARCH_ARGUMENTS; i++)
+		if (site->written & 1U << i && site->args[i].kind == VALUE_RESULT &&
+		    site->args[i].number == feeder->subject)
+			return feeder->step_count < PLAN_MAX_STEPS;
+	return false;
+}
+
+/* A text that is no sentence may be a name to look up, and must stay as it is. */
+static void keep_as_feeder(struct lead_scan *scan, const struct site *site, const struct lead *lead,
+			   bool sentence)
+{
+	struct step *step = &scan->feeder.steps[lead->step_count - 1];
+
+	scan->feeder = *lead;
+	scan->feeder.has_message = sentence;
+	for (int i = 0; !sentence && i < ARCH_ARGUMENTS; i++)
+		if (step->args[i].kind != ARGUMENT_RESULT)
+			step->args[i] = (struct argument){ .number = site->args[i].number };
+}
+
 static void found(void *data, const struct site *site)
 {
 	struct lead_scan *scan = data;
-	struct lead lead = { site->final ? LEAD_RAISER : LEAD_REPORTER, .subject = site->target };
-	const struct lead *added = NULL;
+	struct lead lead = is_fed(&scan->feeder, site) ? scan->feeder : (struct lead){ 0 };
 	uint64_t plain_call = site->after_call ? scan->plain_call : 0;
-	bool sentence = false;
+	bool sentence = lead.has_message, complete;
+	const struct lead *added = NULL;
 
-	scan->plain_call = 0;
+	/* What makes a string of a sentence reports nothing. */
+	scan->leads.mention_count -= lead.step_count && scan->feeder_mentioned;
+	scan->plain_call = scan->feeder.step_count = scan->feeder_mentioned = 0;
 	if (!site->target || follow_throw(scan, site) ||
 	    program_role(&scan->context->program, site->target) != MODULE_PROGRAM)
 		return;
+	lead.kind = site->final ? LEAD_RAISER : LEAD_REPORTER;
+	lead.subject = site->target;
 	/* A call with no arguments just before a raiser is its clean-up. */
-	if (site->final && plain_call)
+	if (site->final && plain_call && !lead.step_count)
 		lead.steps[lead.step_count++] = (struct step){ STEP_CALL, plain_call };
-	if (copy_call(scan, site, &lead, &sentence) && (site->final || sentence))
+	complete = copy_call(scan, site, &lead, lead.step_count - 1, &sentence);
+	if (complete && (site->final || sentence))
 		added = add(scan, &lead);
 	if (site->final)
 		return;
-	if (sentence)
-		mention(scan, added, site);
+	if (complete)
+		keep_as_feeder(scan, site, &lead, sentence);
+	scan->feeder_mentioned = sentence && mention(scan, added, site);
 	note_callee(scan, site);
 	scan->plain_call = site->written ? 0 : site->target;
 }

@@ -35,12 +35,6 @@ enum {
 	MAX_POPS = 512, /* bytes that a gadget takes from the stack, and more than any red zone */
 };
 
-static const int errnos[FAULT_COUNT] = {
-	[FAULT_NULL] = EFAULT,	[FAULT_DIVIDE] = EDOM,	  [FAULT_BUS] = EIO,
-	[FAULT_STACK] = ENOMEM, [FAULT_ASSERT] = EINVAL,  [FAULT_THROW] = EINVAL,
-	[FAULT_WILD] = EFAULT,	[FAULT_ILLEGAL] = EINVAL, [FAULT_ABORT] = EINVAL,
-};
-
 /* It is built downwards from @top, the last step first. */
 struct chain {
 	struct context *context;
@@ -319,7 +313,7 @@ static void write_globals(struct context *context, const struct plan *plan, stru
 
 	/* A stale EINTR or EAGAIN would have the caller try again. */
 	if (program_is_data(&context->program, errno_address))
-		add_write(patch, errno_address, &errnos[context->fault], sizeof(*errnos));
+		add_write(patch, errno_address, &fault_errnos[context->fault], sizeof(int));
 	if (plan->skips_line) {
 		struct read_ahead ahead = libc_read_ahead(context);
 

@@ -84,7 +84,7 @@ static bool is_log(struct sandbox *sandbox, struct file *file, const char *bytes
 
 static struct peer *peer_of(struct outcome *outcome, const struct file *file)
 {
-	int fd = file->origin ? file->origin->number : -1;
+	int fd = file_alias(file);
 	struct peer *peer = (struct peer *)outcome_peer(outcome, fd);
 
 	if (peer)

@@ -35,7 +35,7 @@ struct file *files_make(struct files *files, enum descriptor_kind kind, int flag
 static struct file *from_origin(struct files *files, struct descriptor *origin)
 {
 	struct file *file =
-		origin ? (struct file *)table_get(&files->by_origin, origin->number) : NULL;
+		origin ? (struct file *)table_get(&files->by_origin, origin->alias) : NULL;
 
 	if (file || !origin)
 		return file;
@@ -43,7 +43,7 @@ static struct file *from_origin(struct files *files, struct descriptor *origin)
 	file->origin = origin;
 	file->offset = origin->offset;
 	file->log_like = origin->log_like;
-	*table_slot(&files->by_origin, origin->number) = (uint64_t)file;
+	*table_slot(&files->by_origin, origin->alias) = (uint64_t)file;
 	return file;
 }
 

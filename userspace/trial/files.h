@@ -74,6 +74,12 @@ bool file_is_input(struct files *files, int fd, const struct file *file);
 bool file_is_locked(struct files *files, struct file *file);
 /* Whether both are the same pipe, terminal or file. */
 bool file_same(const struct file *a, const struct file *b);
+/* The number by which outcomes know it, or -1 if the trial made it. */
+static inline int file_alias(const struct file *file)
+{
+	return file->origin ? file->origin->alias : -1;
+}
+
 /* The events of poll() that hold for @file. */
 unsigned int file_events(const struct file *file);
 

@@ -42,7 +42,7 @@ static unsigned int poll_one(struct poller *poller, int fd, unsigned int wanted)
 			events &= ~POLLIN;
 	}
 	if (file->kind == DESCRIPTOR_ACCEPTED)
-		poller->wait.client = poller->clients++ ? 0 : fd + 1;
+		poller->wait.client = poller->clients++ ? 0 : file_alias(file) + 1;
 	if (file->kind == DESCRIPTOR_LISTENER)
 		poller->clients += 2, poller->wait.client = 0;
 	return events & (wanted | ALWAYS);

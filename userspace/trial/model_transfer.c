@@ -126,7 +126,7 @@ static long await(struct sandbox *sandbox, int fd, struct file *file, bool patie
 	else if (file_is_internal(&sandbox->files, file))
 		wait.kind = WAIT_SIBLING;
 	wait.input = file;
-	wait.client = file->kind == DESCRIPTOR_ACCEPTED ? fd + 1 : 0;
+	wait.client = file->kind == DESCRIPTOR_ACCEPTED ? file_alias(file) + 1 : 0;
 	return strand_block(sandbox, wait);
 }
 

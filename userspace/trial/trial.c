@@ -81,6 +81,13 @@ static bool read_instance(void *instance, uint64_t address, void *buffer, size_t
 	return instance_read(instance, address, buffer, size);
 }
 
+/* An abort never gets as far as its signal. */
+static bool is_fatal(const struct driver *driver, const struct stop *stop)
+{
+	return stop->kind == STOP_SIGNAL ||
+	       (stop->kind == STOP_SYSCALL && driver_call(driver) == SYS_tgkill);
+}
+
 static bool return_again(struct instance *instance, const struct trial *trial)
 {
 	struct context *context = instance->context;
@@ -107,7 +114,7 @@ void trial_run(struct trials *trials, const struct trial *trial, struct outcome 
 	while (!driver_ended(&driver)) {
 		struct stop stop = driver_run(&driver, false, 0);
 
-		if (stop.kind == STOP_SIGNAL && repeats++ < MAX_SKIPS &&
+		if (is_fatal(&driver, &stop) && repeats++ < MAX_SKIPS &&
 		    return_again(&driver.sandbox.instance, trial)) {
 			outcome->repeated = true;
 			continue;
