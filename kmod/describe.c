@@ -52,14 +52,20 @@ static void describe_identity(struct reprieve_info *info)
 	rcu_read_unlock();
 }
 
+/* A 32-bit program's vector is packed in words of its own size. */
+static unsigned long auxv_word(const struct mm_struct *mm, size_t i)
+{
+	return TASK_SIZE > SZ_4G ? mm->saved_auxv[i] : ((const u32 *)mm->saved_auxv)[i];
+}
+
 /* Its ids do not tell: a set-id program may drop them, and a server may change them. */
 static bool gained_privileges(const struct mm_struct *mm)
 {
 	size_t i;
 
-	for (i = 0; i + 1 < ARRAY_SIZE(mm->saved_auxv) && mm->saved_auxv[i] != AT_NULL; i += 2)
-		if (mm->saved_auxv[i] == AT_SECURE)
-			return mm->saved_auxv[i + 1];
+	for (i = 0; i + 1 < ARRAY_SIZE(mm->saved_auxv) && auxv_word(mm, i) != AT_NULL; i += 2)
+		if (auxv_word(mm, i) == AT_SECURE)
+			return auxv_word(mm, i + 1);
 	return false;
 }
 
