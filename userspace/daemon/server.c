@@ -2,8 +2,10 @@
 #include "daemon/server.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "daemon/daemon.h"
@@ -16,6 +18,53 @@
 #include "policy/places.h"
 #include "record/field.h"
 #include "record/text.h"
+
+enum {
+	NUDGE_NS = 1000000
+};
+
+/*
+ * A client can send descriptors unasked, and we close them by reading or by hanging up. The last
+ * close of a socket or a terminal waits for as long as its owner chose, unless a signal comes.
+ */
+static timer_t nudger;
+
+static void on_nudge(int signo)
+{
+}
+
+static void nudge_every(long ns)
+{
+	timer_settime(nudger, 0, &(struct itimerspec){ { 0, ns }, { 0, ns } }, NULL);
+}
+
+static int nudger_make(void)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+				  .sigev_signo = SIGALRM,
+				  ._sigev_un._tid = gettid() };
+
+	signal(SIGALRM, on_nudge);
+	return timer_create(CLOCK_MONOTONIC, &event, &nudger);
+}
+
+static ssize_t receive(int client, char *request, size_t size)
+{
+	ssize_t got;
+
+	nudge_every(NUDGE_NS);
+	got = recv(client, request, size, MSG_DONTWAIT);
+	nudge_every(0);
+	return got;
+}
+
+static void hang_up(struct pollfd *slot)
+{
+	nudge_every(NUDGE_NS);
+	close(slot->fd);
+	nudge_every(0);
+	slot->fd = -1;
+}
 
 int server_open(struct pollfd fds[SERVER_FDS])
 {
@@ -31,7 +80,7 @@ int server_open(struct pollfd fds[SERVER_FDS])
 	unlink(address.sun_path);
 	fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (fd < 0 || bind(fd, &address, sizeof(address)) || chmod(address.sun_path, 0666) ||
-	    listen(fd, SOMAXCONN))
+	    listen(fd, SOMAXCONN) || nudger_make())
 		return -errno;
 	for (int i = 0; i < SERVER_FDS; i++)
 		fds[i] = (struct pollfd){ .fd = i ? -1 : fd, .events = POLLIN };
@@ -97,7 +146,7 @@ static void answer(int client)
 	json_object *status;
 	const char *text;
 
-	if (recv(client, request, sizeof(request) - 1, MSG_DONTWAIT) <= 0 ||
+	if (receive(client, request, sizeof(request) - 1) <= 0 ||
 	    getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &size))
 		return;
 	if (!strcmp(request, CONTROL_RELOAD) && !peer.uid)
@@ -121,8 +170,7 @@ void server_serve(struct pollfd fds[SERVER_FDS])
 	for (slot = fds + 1; slot < fds + SERVER_FDS; slot++) {
 		if (slot->fd >= 0 && slot->revents) {
 			answer(slot->fd);
-			close(slot->fd);
-			slot->fd = -1;
+			hang_up(slot);
 		}
 	}
 	client = fds->revents ? accept4(fds->fd, NULL, NULL, SOCK_CLOEXEC) : -1;
@@ -131,6 +179,6 @@ void server_serve(struct pollfd fds[SERVER_FDS])
 	/* Slots are used in turn, so a client that says nothing soon loses its own. */
 	slot = &fds[1 + accepted++ % (SERVER_FDS - 1)];
 	if (slot->fd >= 0)
-		close(slot->fd);
+		hang_up(slot);
 	slot->fd = client;
 }
