@@ -221,6 +221,15 @@ bool subject_lives(pid_t pid, uint64_t start)
 	       (fields[STAT_STATE] != 'Z' || fields[STAT_THREADS] > 1);
 }
 
+uint64_t subject_weight(pid_t pid)
+{
+	char path[32], text[4096] = "";
+
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	file_read(AT_FDCWD, path, text, sizeof(text));
+	return (labelled(text, "\nRssAnon:") + labelled(text, "\nVmPTE:")) << 10;
+}
+
 const char *subject_veto(const struct subject *subject)
 {
 	return subject_auxv(subject, AT_SECURE) ? "it is a set-id program" : NULL;

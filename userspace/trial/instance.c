@@ -9,10 +9,14 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "policy/clock.h"
+#include "policy/subject.h"
 #include "process/tracee.h"
 
 enum {
 	MIN_COPY = 16 << 10,
+	MAX_GROWTH = 256 << 20,
+	WEIGH_EVERY_NS = 2000000,
 	MAX_COPY = 64 << 10, /* the largest page */
 };
 
@@ -94,12 +98,31 @@ static bool syscall_info(const struct instance *instance, struct __ptrace_syscal
 	       info->arch == arch.audit;
 }
 
+/*
+ * No resource limit counts page tables, or the pages of an area that the task had only reserved.
+ * Most trials are over before the first look, and so pay nothing.
+ */
+static bool is_bloated(struct instance *instance)
+{
+	uint64_t now = monotonic_ns(), weight;
+
+	instance->weigh_at_ns = instance->weigh_at_ns ?: now + WEIGH_EVERY_NS;
+	if (now < instance->weigh_at_ns)
+		return false;
+	instance->weigh_at_ns = now + WEIGH_EVERY_NS;
+	weight = subject_weight(instance->pid);
+	instance->first_weight = instance->first_weight ?: weight;
+	return weight > instance->first_weight + MAX_GROWTH;
+}
+
 struct stop instance_wait(struct instance *instance)
 {
 	struct __ptrace_syscall_info info;
 	struct stop stop = { STOP_GONE };
-	int signal = await_stop(instance);
+	int signal;
 
+	instance->gone |= is_bloated(instance);
+	signal = await_stop(instance);
 	if (!signal)
 		stop.kind = STOP_TICK;
 	if (signal <= 0 || tracee_get_regs(instance->pid, &instance->regs))

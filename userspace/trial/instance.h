@@ -11,6 +11,7 @@ struct instance {
 	bool gone;
 	struct regs regs; /* as at the last stop; instance_resume() sets them */
 	uint64_t syscall_at;
+	uint64_t weigh_at_ns, first_weight; /* see is_bloated() */
 	uint64_t scratch; /* a page for the arguments of our own calls, once one is needed */
 	struct table copied; /* the parts of shared mappings that have been made private */
 };
@@ -39,7 +40,7 @@ void instance_deinit(struct instance *instance);
 
 /* Lets it run, or take one step, with @signal delivered unless that is 0. */
 void instance_resume(struct instance *instance, bool step, int signal);
-/* Returns at its next stop, or when a signal handler of ours has run. */
+/* Returns at its next stop, or when a signal handler of ours has run. One grown too large is gone. */
 struct stop instance_wait(struct instance *instance);
 /* Brings a stop for @signal about. */
 void instance_signal(struct instance *instance, int signal);
