@@ -210,6 +210,10 @@ static struct module *module_open(struct program *program, struct module *module
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
 		if (!strncmp(module->binary->soname, roles[i].prefix, strlen(roles[i].prefix)))
 			module->role = roles[i].role;
+	/* Debian's musl has no soname. A static program has this symbol too, and no dynamic ones. */
+	if (!*module->binary->soname && module != program->modules && module->binary->dynsym.data &&
+	    module_symbol(module, "__libc_start_main"))
+		module->role = MODULE_LIBC;
 	if (!program->libc && module->role == MODULE_LIBC && module_symbol(module, "abort"))
 		program->libc = module;
 	return module;
