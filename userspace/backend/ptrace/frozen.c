@@ -174,6 +174,9 @@ static const char *take_hold(struct frozen *frozen)
 		return "its memory is closed to reprieve: it changed user, or made itself undumpable";
 	if (has_own_filter(&frozen->status))
 		return "it has a seccomp filter of its own, which may forbid a clone";
+	/* A clone would read zeroes for the missing pages, or wait for a thread that we hold. */
+	if (proc_has_userfaultfd(task->tid))
+		return "it has a userfaultfd, which a clone would go without";
 	task->instruction = inject_find_instruction(task->tid);
 	return task->instruction ? NULL : "it has no vDSO to make a clone from";
 }

@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "backend/ptrace/proc.h"
 #include "backend/ptrace/recall.h"
@@ -44,7 +45,7 @@ int hold_siblings(struct hold *hold, pid_t tid)
 			continue;
 		if (!ptrace(PTRACE_INTERRUPT, sibling, 0, 0))
 			hold->tids[hold->count++] = sibling;
-		else if (state_of(sibling) != 'X' && state_of(sibling) != 'Z')
+		else if (!proc_is_io_worker(sibling) && !strchr("XZ", state_of(sibling)))
 			error = -EPERM;
 	}
 	for (int i = 0; i < hold->count; i++)

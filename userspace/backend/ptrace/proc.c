@@ -16,7 +16,15 @@
 /* Fields of "stat", numbered as in proc(5). */
 enum {
 	STAT_NAME = 2,
+	STAT_FLAGS = 9,
 	STAT_SIGCATCH = 34,
+};
+
+enum {
+	PF_IO_WORKER = 0x10,
+	/* What serves a whole process is opened before its thousands of clients come. */
+	EARLY_DESCRIPTORS = 64,
+	SHORT_DIRENT = 24, /* bytes, for a name of up to four digits */
 };
 
 char *proc_path(char out[PROC_PATH_MAX], pid_t tid, const char *name)
@@ -101,7 +109,7 @@ int proc_status(pid_t tid, struct proc_status *status)
 	return 0;
 }
 
-bool proc_catches(pid_t tid, int signo)
+static uint64_t stat_field(pid_t tid, int wanted)
 {
 	static struct {
 		pid_t tid;
@@ -122,9 +130,40 @@ bool proc_catches(pid_t tid, int signo)
 	at = size > 0 ? memrchr(text, ')', size) : NULL;
 	if (at)
 		text[size] = '\0';
-	for (int number = STAT_NAME; at && number < STAT_SIGCATCH; number++)
+	for (int number = STAT_NAME; at && number < wanted; number++)
 		at = strchr(at + 1, ' ');
-	return at && strtoull(at, NULL, 10) & signal_bit(signo);
+	return at ? strtoull(at, NULL, 10) : 0;
+}
+
+bool proc_catches(pid_t tid, int signo)
+{
+	return stat_field(tid, STAT_SIGCATCH) & signal_bit(signo);
+}
+
+bool proc_is_io_worker(pid_t tid)
+{
+	return stat_field(tid, STAT_FLAGS) & PF_IO_WORKER;
+}
+
+bool proc_has_userfaultfd(pid_t tid)
+{
+	static const char wanted[] = "anon_inode:[userfaultfd]";
+	int folder = open(PROC(tid, "fd"), O_RDONLY | O_CLOEXEC);
+	_Alignas(struct dirent64) char entries[EARLY_DESCRIPTORS * SHORT_DIRENT];
+	/* readdir() would have the kernel list a thousand. */
+	ssize_t size = getdents64(folder, entries, sizeof(entries));
+	const struct dirent64 *entry;
+	bool found = false;
+
+	for (ssize_t at = 0; at < size && !found; at += entry->d_reclen) {
+		char link[sizeof(wanted) + 1] = "";
+
+		entry = (const struct dirent64 *)(entries + at);
+		found = readlinkat(folder, entry->d_name, link, sizeof(wanted)) > 0 &&
+			!strcmp(link, wanted);
+	}
+	close(folder);
+	return found;
 }
 
 static int is_number(const struct dirent *entry)

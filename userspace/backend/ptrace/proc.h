@@ -44,6 +44,12 @@ char *proc_text(const char *path);
 int proc_status(pid_t tid, struct proc_status *status);
 /* Whether @tid has a handler for @signo. This is cheap when one thread is asked again and again. */
 bool proc_catches(pid_t tid, int signo);
+
+/* Whether @tid is a thread that the kernel runs for io_uring, and that runs none of the program. */
+bool proc_is_io_worker(pid_t tid);
+
+/* It looks only among the first descriptors. */
+bool proc_has_userfaultfd(pid_t tid);
 /* Sets *@list to the entries of "task" or "fd", to be freed. Returns their count. */
 int proc_numbers(pid_t tid, const char *folder, int **list);
 /* Sets *@list to the mappings in address order, to be freed. Returns their count. */
