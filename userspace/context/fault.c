@@ -12,6 +12,7 @@
 enum {
 	NULL_REACH = 64 << 10, /* the default vm.mmap_min_addr */
 	STACK_REACH = 64 << 10,
+	SEGV_CONTROL_PROTECTION = 10, /* SEGV_CPERR, whose address is 0 */
 	MIN_REPEATS = 4,
 	TURN_SAMPLE = 160, /* frames */
 	LAST_WORDS_REACH = 8, /* bytes of code */
@@ -202,6 +203,8 @@ static const char *classify_access(struct context *context, const struct insn *i
 	if (context->signo == SIGSEGV &&
 	    (context->code == SEGV_MTESERR || context->code == SEGV_MTEAERR))
 		return "the hardware found a wrong memory tag, so memory may be corrupted";
+	if (context->signo == SIGSEGV && context->code == SEGV_CONTROL_PROTECTION)
+		return "the processor detected a return or a jump that was tampered with";
 	if (context->signo == SIGBUS) {
 		if (context->code != BUS_ADRERR)
 			return "the hardware reported a fault in memory";
