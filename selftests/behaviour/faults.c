@@ -2,6 +2,7 @@
 /* A running total, a command for each way to crash, and commands that set the scene. */
 #include <assert.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -193,16 +194,40 @@ static void repair(int signo, siginfo_t *info, void *context)
 		signal(signo, SIG_DFL);
 }
 
+static sigjmp_buf probed;
+
+static void give_up_probe(int signo)
+{
+	siglongjmp(probed, 1);
+}
+
+/* Has a handler only while it tries an address. Answers with whether there is one afterwards. */
+COMMAND(probe)
+{
+	struct sigaction action;
+
+	if (argument) {
+		signal(SIGSEGV, give_up_probe);
+		if (!sigsetjmp(probed, 1))
+			*answer = *nowhere;
+		signal(SIGSEGV, SIG_DFL);
+	}
+	sigaction(SIGSEGV, NULL, &action);
+	*answer = action.sa_handler != SIG_DFL;
+	return 0;
+}
+
 /* Takes that many faults on purpose, and answers with how many it has taken in all. */
 COMMAND(barrier)
 {
 	static char stack[1 << 16];
 	struct sigaction action = { .sa_sigaction = repair, .sa_flags = SA_SIGINFO | SA_ONSTACK };
 
-	if (!guarded)
+	if (!guarded) {
 		guarded = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
-	sigaction(SIGSEGV, &action, NULL);
+		sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+		sigaction(SIGSEGV, &action, NULL);
+	}
 	for (long i = 0; i < argument; i++) {
 		mprotect(guarded, PAGE, PROT_NONE);
 		*answer = ++*guarded;
@@ -245,9 +270,8 @@ COMMAND(mappings)
 }
 
 const struct command commands[] = {
-	ENTRY(add),   ENTRY(total),    ENTRY(null),    ENTRY(call),    ENTRY(divide),
-	ENTRY(bus),   ENTRY(stack),    ENTRY(assert),  ENTRY(illegal), ENTRY(wild),
-	ENTRY(abort), ENTRY(free),     ENTRY(smash),   ENTRY(jump),    ENTRY(vfork),
-	ENTRY(fork),  ENTRY(reporter), ENTRY(barrier), ENTRY(threads), ENTRY(mappings),
-	{ NULL },
+	ENTRY(add),   ENTRY(total),   ENTRY(null),     ENTRY(call), ENTRY(divide),   ENTRY(bus),
+	ENTRY(stack), ENTRY(assert),  ENTRY(illegal),  ENTRY(wild), ENTRY(abort),    ENTRY(free),
+	ENTRY(smash), ENTRY(jump),    ENTRY(vfork),    ENTRY(fork), ENTRY(reporter), ENTRY(barrier),
+	ENTRY(probe), ENTRY(threads), ENTRY(mappings), { NULL },
 };

@@ -30,6 +30,8 @@ struct Scope {
 		return *nowhere;
 	if (line == "total")
 		return total;
+	if (line == "handling")
+		return !!std::current_exception();
 	if (line == "scopes")
 		return Scope::open;
 	if (line.rfind("add ", 0))

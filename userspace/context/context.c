@@ -109,6 +109,7 @@ int context_init(struct context *context, struct incident *incident)
 	context->code = incident->code;
 	context->address = incident->address;
 	context->thread = incident->thread;
+	context->lost_handler = false;
 	context->fault = FAULT_WILD;
 	context->turns = context->recursion = context->first = context->stack.count =
 		context->stack.depth = 0;

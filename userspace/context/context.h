@@ -21,6 +21,7 @@ struct context {
 	uint64_t address;
 	struct thread thread;
 
+	bool lost_handler; /* the incident's repairer removed itself over this fault */
 	struct stack stack;
 	enum fault fault;
 	unsigned int first; /* the innermost frame that is not of the C or C++ runtime */

@@ -113,6 +113,7 @@ static bool write_order(struct hearing *hearing)
 
 	order->settings = settings->engine;
 	order->trusted |= !!hearing->patient->history.trusted_handler;
+	order->repairer = hearing->patient->history.repairer;
 	order->has_counters = reprieved.has_counters;
 	hearing->occasion.no_core = core_refusal(&order->subject, settings);
 	order->wants_core = !hearing->occasion.no_core;
@@ -183,6 +184,7 @@ static void remember(struct hearing *hearing, enum verdict verdict)
 
 	if (verdict == VERDICT_DELIVER) {
 		trust(hearing);
+		history->repairer = hearing->note->repairer;
 	} else if (verdict == VERDICT_RESUME) {
 		history->fatal_signo = history->outlived = 0;
 		if (hearing->settings.restart)

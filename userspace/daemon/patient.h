@@ -4,6 +4,7 @@
 #define DAEMON_PATIENT_H
 
 #include "backend/module/module.h"
+#include "process/incident.h"
 #include "record/store.h"
 
 struct patient {
@@ -22,6 +23,7 @@ struct patient {
 	struct history {
 		int trusted_signo;
 		uint64_t trusted_handler;
+		struct repairer repairer;
 		int fatal_signo; /* of the last crash, if that was left to take its course */
 		uint64_t fatal_ms;
 		unsigned int outlived; /* such crashes in a row that were not fatal after all */

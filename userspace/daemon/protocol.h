@@ -20,6 +20,7 @@ struct order {
 	unsigned int bound_faults; /* BIT(enum fault): those that have a handler */
 	bool trusted, main_process, wants_core, has_counters;
 	char veto[PROTOCOL_MAX_REASON]; /* the budget's, or empty */
+	struct repairer repairer;
 	struct subject subject;
 };
 
@@ -36,6 +37,7 @@ struct note {
 	pid_t instance;
 	uint64_t period;
 	struct report report;
+	struct repairer repairer; /* the daemon only keeps it for the process's next order */
 	char reasons[REPORT_MAX_CANDIDATES][PROTOCOL_MAX_REASON];
 };
 

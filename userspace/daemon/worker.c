@@ -93,9 +93,11 @@ static void decide(struct shift *shift, int fd)
 		return;
 	}
 	in->trusted = order->trusted;
+	in->repairer = order->repairer;
 	in->main_process = order->main_process;
 	in->over_budget = *order->veto ? order->veto : NULL;
 	engine_run(in, &order->settings, &hooks, report);
+	shift->note.repairer = in->repairer;
 	/* The reason that a candidate has may point into the incident. */
 	note_pack(&shift->note);
 	module_incident_close(in);

@@ -10,6 +10,7 @@
 #include "engine/explain.h"
 #include "strategy/profile.h"
 #include "strategy/strategy.h"
+#include "trial/handler.h"
 
 struct job {
 	struct context context;
@@ -123,6 +124,7 @@ static enum verdict decide(struct job *job)
 	refusal = in->over_budget ?: refusal ?: strategy_refusal(context);
 	if (refusal)
 		return because(job, VERDICT_DECLINE, refusal);
+	context->lost_handler = trial_lost_handler(&job->search.trials);
 	answer = ask_operator(job);
 	if (answer != ANSWER_GO_ON)
 		return answer == ANSWER_CONTINUE ? VERDICT_RESUME : VERDICT_DECLINE;

@@ -45,6 +45,12 @@ struct signal_action {
 	uint64_t handler, flags, restorer, mask;
 };
 
+/* A handler that was seen to repair a fault. A @signo of 0 is none. */
+struct repairer {
+	int signo;
+	struct signal_action action;
+};
+
 struct incident;
 
 struct incident_ops {
@@ -103,6 +109,7 @@ struct incident {
 
 	bool handled; /* the program has a handler for this signal, and it would run */
 	bool trusted; /* this process had a VERDICT_DELIVER, so its handlers now run untried */
+	struct repairer repairer; /* the engine sets it with that verdict, to be given back */
 	bool main_process; /* of the command or the unit: no parent of ours reads its status */
 	bool shares_memory; /* an instance's MAPPING_SHARED areas are still the real ones */
 	/* Why this task must not be recovered, if the backend or the policy knows a reason. */

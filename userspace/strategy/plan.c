@@ -15,6 +15,7 @@
 #include "strategy/plan.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -42,7 +43,7 @@ struct chain {
 	unsigned char bytes[CHAIN_SIZE];
 	bool failed;
 	uint64_t link; /* where the step that is entered next must return to */
-	uint64_t text, string, fpregs;
+	uint64_t text, string, action, fpregs;
 	struct step steps[MAX_STEPS];
 	uint64_t frames[MAX_STEPS]; /* of each step's registers */
 	unsigned int count, first_planned;
@@ -86,6 +87,15 @@ static void push_gadget(struct chain *chain, enum gadget_kind kind, uint64_t pop
 	chain->link = found.address;
 }
 
+static uint64_t push_action(struct chain *chain, const struct signal_action *kernels)
+{
+	struct sigaction action = { .sa_handler = (sighandler_t)kernels->handler,
+				    .sa_flags = kernels->flags };
+
+	memcpy(&action.sa_mask, &kernels->mask, sizeof(kernels->mask));
+	return push(chain, &action, sizeof(action));
+}
+
 static void push_data(struct chain *chain, const struct plan *plan)
 {
 	const char *text = *plan->text ? plan->text : chain->context->message;
@@ -96,6 +106,8 @@ static void push_data(struct chain *chain, const struct plan *plan)
 	align(chain, 0, WORD);
 	/* libstdc++'s string is its data, its length, and its capacity in 16 bytes. */
 	chain->string = push(chain, (uint64_t[]){ chain->text, length, length, 0 }, 4 * WORD);
+	if (chain->context->lost_handler)
+		chain->action = push_action(chain, &chain->context->incident->repairer.action);
 	if (arch.fpregs_controls(thread.fpregs)) {
 		align(chain, arch.fpregs_size, FPREGS_ALIGN);
 		chain->fpregs = push(chain, thread.fpregs, arch.fpregs_size);
@@ -160,7 +172,8 @@ static void enter_step(struct chain *chain, unsigned int index, struct regs *reg
 	push_stores(chain, index, regs);
 	for (int i = 0; i < (step->kind == STEP_STORE ? 2 : ARCH_ARGUMENTS); i++) {
 		const struct argument *argument = &step->args[i];
-		uint64_t values[] = { argument->number, chain->text, chain->string, 0 };
+		uint64_t values[] = { argument->number, chain->text, chain->string, chain->action,
+				      0 };
 
 		arch.set(regs, register_of(step, i), values[argument->kind]);
 	}
@@ -189,6 +202,22 @@ static void add_step(struct chain *chain, enum step_kind kind, uint64_t function
 		};
 }
 
+/* What the program had set in motion on its way to die. */
+static void undo_dying(struct chain *chain)
+{
+	struct context *context = chain->context;
+
+	if (context->lost_handler) {
+		add_step(chain, STEP_CALL, program_libc_symbol(&context->program, "sigaction"),
+			 context->signo, 0, 0);
+		chain->steps[chain->count - 1].args[1].kind = ARGUMENT_ACTION;
+	}
+	/* By the C++ ABI, the exception counts as caught from the call of terminate() on. */
+	if (context->fault == FAULT_THROW)
+		add_step(chain, STEP_CALL, program_symbol(&context->program, "__cxa_end_catch"), 0,
+			 0, 0);
+}
+
 static void list_steps(struct chain *chain, const struct plan *plan, const struct loan *loan)
 {
 	struct context *context = chain->context;
@@ -196,6 +225,7 @@ static void list_steps(struct chain *chain, const struct plan *plan, const struc
 	if (loan->guard.size)
 		add_step(chain, STEP_SYSCALL, SYS_mprotect, loan->guard.address, loan->guard.size,
 			 0);
+	undo_dying(chain);
 	if (plan->hangs_up)
 		add_step(chain, STEP_SYSCALL,
 			 plan->client == STDOUT_FILENO ? SYS_close : SYS_shutdown, plan->client,

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The trial of the program's own signal handler. In doubt, the handler gets its signal. */
+#include "trial/handler.h"
+
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
@@ -130,14 +132,40 @@ static enum handling follow(struct handler *handler)
 
 enum handling trial_handler(struct trials *trials)
 {
+	struct repairer repairer = { trials->context->signo };
 	enum handling handling = HANDLING_REPAIRS;
 	struct handler handler;
 	struct outcome outcome;
 
 	if (driver_init(&handler.driver, trials, &outcome))
 		handling = follow(&handler);
+	if (handling == HANDLING_REPAIRS && !trials->error &&
+	    instance_action(&handler.driver.sandbox.instance, repairer.signo, NULL,
+			    &repairer.action))
+		trials->context->incident->repairer = repairer;
 	driver_deinit(&handler.driver);
 	return handling;
+}
+
+/* One that would have coped with this fault cannot have run, so the program meant to remove it. */
+bool trial_lost_handler(struct trials *trials)
+{
+	struct context *context = trials->context;
+	const struct repairer *repairer = &context->incident->repairer;
+	struct signal_action now;
+	struct handler handler;
+	struct outcome outcome;
+	bool lost;
+
+	if (repairer->signo != context->signo ||
+	    !program_is_code(&context->program, repairer->action.handler))
+		return false;
+	lost = driver_init(&handler.driver, trials, &outcome) &&
+	       instance_action(&handler.driver.sandbox.instance, repairer->signo, &repairer->action,
+			       &now) &&
+	       now.handler == (uintptr_t)SIG_DFL && follow(&handler) == HANDLING_DIES;
+	driver_deinit(&handler.driver);
+	return lost;
 }
 
 bool trial_faults(struct trials *trials, const struct thread *thread, siginfo_t *fault)

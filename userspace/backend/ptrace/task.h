@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #include "arch/arch.h"
+#include "process/incident.h"
 
 struct task {
 	pid_t tid;
@@ -27,6 +28,7 @@ struct task {
 	bool trusted;
 
 	/* Of a process, in its leader's entry. */
+	struct repairer repairer;
 	bool borrows_memory; /* its parent's, as after vfork() */
 	uint64_t dying_until_ns; /* a crash was declined, and its handler is running */
 	int child_signal; /* that killed a child just now, and until when that counts */

@@ -74,6 +74,7 @@ static void decide(struct tracer *tracer, pid_t tid, const struct proc_status *s
 	watchdog_start(tracer->client->decide_ms);
 	frozen_init(&frozen, tid, status, info);
 	in->trusted = process->trusted;
+	in->repairer = process->repairer;
 	in->main_process = status->pid == tracer->command;
 	if (process->borrows_memory)
 		in->veto = "it shares its parent's memory, as after vfork";
@@ -81,6 +82,7 @@ static void decide(struct tracer *tracer, pid_t tid, const struct proc_status *s
 	watchdog_stop();
 	accept_detach_requests(SIG_UNBLOCK);
 
+	process->repairer = in->repairer;
 	if (verdict == VERDICT_DELIVER)
 		process->trusted = tracer->trusts_any = true;
 	else if (verdict != VERDICT_RESUME)
@@ -175,8 +177,10 @@ static void note_birth(struct tracer *tracer, pid_t tid, const struct regs *regs
 	if (!tracer->trusts_any || proc_status(tid, &status))
 		return;
 	parent = task_find(status.parent);
-	if (parent && parent->trusted && (child = task_get(tid)))
+	if (parent && parent->trusted && (child = task_get(tid))) {
 		child->trusted = true;
+		child->repairer = parent->repairer;
+	}
 }
 
 static void on_trap(struct tracer *tracer, pid_t tid, int stop)
