@@ -50,7 +50,7 @@ int BPF_PROG(on_deliver, int signo, struct kernel_siginfo *info, struct k_sigact
 	if (!is_fault_signal(signo) || !action->sa.sa_handler)
 		return 0;
 	task = bpf_get_current_task_btf();
-	last = find_frozen(task, signo, info);
+	last = *passed_slot(task) == task->pid ? NULL : find_frozen(task, signo, info);
 	if (!last)
 		return 0;
 	event_init(&event, EVENT_HANDLED, task);

@@ -38,6 +38,17 @@ struct {
 	__type(value, struct frozen);
 } frozen __weak SEC(".maps");
 
+/*
+ * Threads whose last fault went straight to a trusted handler. It spares the probe on delivery a
+ * look into a map, and a thread that loses its slot to another only pays for that look.
+ */
+int passed[256] __weak;
+
+static __always_inline int *passed_slot(struct task_struct *task)
+{
+	return &passed[task->pid & 255];
+}
+
 static __always_inline bool is_fault_signal(int signo)
 {
 	return signo == SIGSEGV || signo == SIGBUS || signo == SIGFPE || signo == SIGILL ||
