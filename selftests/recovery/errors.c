@@ -133,6 +133,92 @@ static void unwinds(long key)
 	printf("value %ld\n", descend(key));
 }
 
+struct problem {
+	char text[64];
+};
+
+KEPT static struct problem *make_problem(const char *text)
+{
+	static struct problem problem;
+
+	snprintf(problem.text, sizeof(problem.text), "%s", text);
+	return &problem;
+}
+
+KEPT __attribute__((noreturn)) static void raise_problem(const struct problem *problem)
+{
+	fprintf(stderr, "error: wrapped %s\n", problem->text);
+	longjmp(top, 1);
+}
+
+static void wraps(long key)
+{
+	if (key > 1000)
+		raise_problem(make_problem("the key is too large"));
+	printf("value %ld\n", get_value(key));
+}
+
+KEPT static int look_up(long key, long *value)
+{
+	if (key > 1000)
+		return -1;
+	*value = *find(key);
+	return 0;
+}
+
+static void perrors(long key)
+{
+	long value;
+
+	if (look_up(key, &value) < 0)
+		printf("cannot look it up: %m\n");
+	else
+		printf("value %ld\n", value), fflush(stdout), fflush(stderr);
+}
+
+/* Its handler says nothing of the error. */
+KEPT __attribute__((noreturn)) static void give_up(const char *why)
+{
+	longjmp(top, 1);
+}
+
+static void defaults(long key)
+{
+	if (setjmp(top))
+		puts("none");
+	else if (key > 1000)
+		give_up("the key is too large");
+	else
+		printf("value %ld\n", get_value(key));
+}
+
+KEPT static long dive(long key)
+{
+	if (key > 1000)
+		raise_error("the key is too large");
+	return key < 0 ? dive(key) + served : *find(key);
+}
+
+/* The loop that takes commands runs within frames that are alike, as in an interpreter. */
+KEPT static void nest(int levels)
+{
+	if (levels) {
+		nest(levels - 1);
+	} else {
+		setjmp(top);
+		for (long key; ask(&key);)
+			if (!served)
+				printf("value %ld\n", dive(key));
+	}
+	served++;
+}
+
+static void nests(long key)
+{
+	printf("value %ld\n", get_value(key));
+	nest(8);
+}
+
 static const struct style styles[] = {
 	{ "refuses", refuses },
 	{ "prints", prints },
@@ -142,6 +228,10 @@ static const struct style styles[] = {
 	{ "shrugs", shrugs },
 	{ "resynchronises", resynchronises },
 	{ "unwinds", unwinds },
+	{ "wraps", wraps },
+	{ "perrors", perrors },
+	{ "defaults", defaults },
+	{ "nests", nests },
 	{ NULL },
 };
 

@@ -3,6 +3,7 @@
  * server SOCKET loop|threads [JOURNAL]: answers one line with one line, from an epoll loop or from
  * a thread for each client. With an argument of 0, most requests follow a null pointer.
  */
+#include <assert.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -18,17 +19,17 @@
 #include "victim.h"
 
 struct client {
-	int fd;
+	int fd, input; /* a thread reads its client by a duplicate, as one that uses stdio does */
 	char request[128];
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_spinlock_t spinlock;
-static sem_t semaphore;
+static sem_t semaphore, chores;
 static FILE *ledger;
 static int journal = -1, replica = -1;
-static long total;
+static long total, chore;
 
 KEPT static void get(struct client *client, long key)
 {
@@ -62,6 +63,49 @@ KEPT static void note(struct client *client, long key)
 	dprintf(client->fd, "value %ld\n", total);
 }
 
+KEPT static int total_up(long key)
+{
+	if (key > 1000)
+		return -1;
+	total += *find(key);
+	return 0;
+}
+
+static void *do_chores(void *unused)
+{
+	while (!sem_wait(&chores)) {
+		if (total_up(chore) < 0)
+			fputs("the chore failed\n", stderr);
+		else
+			served++, puts("done"), fflush(stdout);
+	}
+	return NULL;
+}
+
+/* The work is done in the background, once the client has had its answer. */
+KEPT static void queue(struct client *client, long key)
+{
+	static pthread_t worker;
+
+	dprintf(client->fd, "value queued\n");
+	chore = key;
+	if (!worker)
+		pthread_create(&worker, NULL, do_chores, NULL);
+	sem_post(&chores);
+}
+
+KEPT static long checked(long key)
+{
+	assert(key);
+	return key;
+}
+
+/* The assertion fails more than once, so that a probe must pass over it each time. */
+KEPT static void insist(struct client *client, long key)
+{
+	dprintf(client->fd, "value %ld\n", checked(key) + checked(key) + checked(key));
+}
+
 KEPT static void follow(struct client *client, long key)
 {
 	replica = client->fd;
@@ -92,7 +136,7 @@ static const struct {
 	{ "get", get },		  { "touch", touch },	    { "add", add },
 	{ "follow", follow },	  { "mutex", under_mutex }, { "read", under_read },
 	{ "write", under_write }, { "spin", under_spin },   { "semaphore", under_semaphore },
-	{ "note", note },
+	{ "note", note },	  { "queue", queue },	    { "insist", insist },
 };
 
 KEPT static void dispatch(struct client *client, char *line)
@@ -111,11 +155,12 @@ KEPT static void dispatch(struct client *client, char *line)
 /* Returns 0 once the client has gone. */
 KEPT static int serve(struct client *client)
 {
-	ssize_t size = read(client->fd, client->request, sizeof(client->request) - 1);
+	ssize_t size = read(client->input, client->request, sizeof(client->request) - 1);
 	char *rest = client->request;
 
 	if (size <= 0) {
 		close(client->fd);
+		close(client->input);
 		free(client);
 		return 0;
 	}
@@ -125,8 +170,11 @@ KEPT static int serve(struct client *client)
 	return 1;
 }
 
-static void *serve_all(void *client)
+static void *serve_all(void *data)
 {
+	struct client *client = data;
+
+	client->input = dup(client->fd);
 	while (serve(client))
 		continue;
 	return NULL;
@@ -136,7 +184,7 @@ static struct client *admit(int listener)
 {
 	struct client *client = calloc(1, sizeof(*client));
 
-	client->fd = accept(listener, NULL, NULL);
+	client->fd = client->input = accept(listener, NULL, NULL);
 	return client;
 }
 
@@ -171,6 +219,7 @@ int main(int argc, char **argv)
 		journal = open(argv[3], O_WRONLY | O_CREAT | O_APPEND, 0600);
 	ledger = journal < 0 ? NULL : fdopen(journal, "a");
 	sem_init(&semaphore, 0, 1);
+	sem_init(&chores, 0, 0);
 	signal(SIGPIPE, SIG_IGN);
 	pthread_spin_init(&spinlock, 0);
 	dprintf(STDOUT_FILENO, "ready\n");

@@ -11,7 +11,7 @@ import termios
 
 import tap
 from behaviour.backend import Protected
-from session import PATIENCE, REPRIEVE, TOP
+from session import PATIENCE, REPRIEVE, TOP, has_ended, wait_for
 
 SUBJECTS = TOP / "build/selftests/recovery"
 NULL = "reprieve: null pointer access"
@@ -101,6 +101,20 @@ class HiddenErrors(Sessions):
 
     def test_a_raiser_that_seems_to_return(self):
         self.raises("hooks")
+
+    def test_a_raiser_that_takes_an_object_made_of_the_text(self):
+        self.raises("wraps", message=f"wrapped {NULL}")
+
+    def test_a_failure_that_is_reported_by_errno(self):
+        self.begin("perrors", program="errors", settings={"strategies": "return"})
+        self.survives("0", shown="cannot look it up: Bad address")
+
+    def test_an_overflow_under_frames_that_repeat_too(self):
+        self.raises("nests", DEEP, "reprieve: stack overflow")
+
+    def test_no_handler_that_answers_with_a_default(self):
+        self.begin("defaults", program="errors", settings={"strategies": "sbet"})
+        self.dies("0")
 
     def test_a_jump_through_a_null_entry_of_a_table(self):
         self.raises("switches")
@@ -332,6 +346,17 @@ class Servers(Protected):
             with self.subTest(held):
                 self.serve("threads")
                 self.hangs_up(f"{held} 0", later=f"{needed} 2")
+
+    def test_an_assertion_that_would_fail_again_and_again(self):
+        self.serve("threads")
+        self.hangs_up("insist 0")
+
+    def test_work_in_the_background_has_no_client_to_hang_up_on(self):
+        self.serve("loop")
+        self.assertEqual(self.ask(self.user, "queue 0"), "value queued")
+        wait_for(lambda: "the chore failed" in self.server.errors or has_ended(self.server.pid),
+                 "the chore")
+        self.assertEqual(self.ask(self.user, "get 2"), "value 14", self.server.errors)
 
     def test_a_read_is_recovered_beside_a_journal(self):
         self.serve("loop", "journal")

@@ -8,7 +8,6 @@ enum {
 	MAX_TRIES_OF_ONE = 3,
 	/* In parts of the deadline, for a raiser that undoes a recursion turn by turn. */
 	GLANCE_PERCENT = 3,
-	PATIENT_PERCENT = 50,
 };
 
 static void try_each(struct search *search, strategy_fn *strategy)
@@ -72,7 +71,10 @@ static enum raisers kind_of(const struct candidate *candidate)
 	return candidate->has_message ? RAISERS_WITH_MESSAGE : RAISERS_WITHOUT;
 }
 
-/* Undoing thousands of turns of a recursion can take longer than a trial may, or than any could. */
+/*
+ * Undoing thousands of turns of a recursion can take longer than any trial may. If a raiser is seen
+ * to be at that work, the raiser that it ends in is tried in its place, for what comes after.
+ */
 static void try_raiser(struct search *search, struct candidate *candidate)
 {
 	uint64_t wrapped = search->scene.depths ?
@@ -83,14 +85,10 @@ static void try_raiser(struct search *search, struct candidate *candidate)
 	candidate->percent = wrapped ? GLANCE_PERCENT : 0;
 	search_try(search, candidate, false);
 	outcome = candidate->outcome;
-	if (outcome->ending != ENDING_TIMEOUT || outcome->rest > search->scene.recursion)
+	if (!wrapped || outcome->ending != ENDING_TIMEOUT || !outcome->unwinding ||
+	    outcome->shown.size)
 		return;
-	if (wrapped && outcome->unwinding && !outcome->shown.size)
-		candidate->stand_in = wrapped;
-	else if (search->scene.recursion && outcome->told && (outcome->unwinding || outcome->rest))
-		candidate->percent = PATIENT_PERCENT;
-	else
-		return;
+	candidate->stand_in = wrapped;
 	search_try(search, candidate, false);
 }
 

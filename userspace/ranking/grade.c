@@ -18,6 +18,16 @@ static bool answers_client(const struct outcome *outcome)
 	return false;
 }
 
+/* Work in the background, of which no trial tells any client. Its failure belongs in the log. */
+static bool is_chore(const struct outcome *outcome, const struct scene *scene)
+{
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->trials[i]->peer_count || scene->trials[i]->waits_on >= 0)
+			return false;
+	return scene->idle && outcome->waits_for_thread &&
+	       (complains(outcome, scene->idle) || outcome->logged > scene->idle->logged);
+}
+
 struct judgement for_client(const struct candidate *candidate, const struct scene *scene,
 			    struct judgement judgement)
 {
@@ -38,7 +48,8 @@ struct judgement for_client(const struct candidate *candidate, const struct scen
 		return guessed("its client can be neither told nor hung up on");
 	if (scene_audience(scene).client != NO_CLIENT)
 		return wanting(WANT_HANG_UP);
-	if (candidate->rollback && scene->idle)
+	if ((candidate->rollback && scene->idle) ||
+	    (judgement.grade == GRADE_REPORTED && is_chore(outcome, scene)))
 		return judgement;
 	return guessed("its client could not be found, and would be left waiting");
 }

@@ -11,6 +11,7 @@
 #include "ranking/output.h"
 #include "trial/evidence.h"
 
+/* It means nothing. A semicolon after it ends a statement where one must, and is harmless elsewhere. */
 #define WORD "xj"
 
 /* Runs on after @line, or after the end of the input if that is NULL. */
@@ -69,7 +70,7 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 	struct outcome next = *outcome;
 
 	if (may_converse || is_heard) {
-		type(driver, babbles ? WORD "\n" : "\n", &next);
+		type(driver, babbles ? WORD ";\n" : "\n", &next);
 		outcome->next_ending = next.ending;
 		outcome->next_sets_terminal = next.sets_terminal;
 		outcome->next_shown = !next.shown.size || (babbles && next.errors.size) ?

@@ -50,6 +50,7 @@ struct outcome {
 	int typed_ahead; /* the bytes that it has yet to give */
 	bool sets_terminal; /* its modes were changed, as a line editor does after each line */
 	bool handed_over; /* the thread that reads is not the one that faulted */
+	bool waits_for_thread; /* the faulting one rests on a condition, as a pool's worker does */
 	int waits_on; /* the one accepted socket that the faulting thread waits on, or -1 */
 	uint64_t input_buffer, input_size; /* of the program's own, if it reads ahead */
 

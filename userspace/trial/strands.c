@@ -258,6 +258,7 @@ static void come_to_rest(struct sandbox *sandbox)
 		if (other == WAIT_INPUT && !sandbox->outcome->reads_input)
 			note_reader(sandbox, i);
 	}
+	sandbox->outcome->waits_for_thread = kind == WAIT_CONDITION;
 	sandbox->outcome->waits_on = strands->all->wait.client - 1;
 	if (kind == WAIT_SLEEP)
 		sandbox_end(sandbox, ENDING_TIMEOUT, 0);
