@@ -38,6 +38,11 @@ bool apply_reload(void)
 	return true;
 }
 
+bool apply_is_due(const json_object *daemon, const struct rules *rules)
+{
+	return daemon && strtoull(field_text(daemon, "rules_hash"), NULL, 16) != rules_hash(rules);
+}
+
 bool apply_is_stopped(void)
 {
 	return stop_is_set() || module_is_off() > 0;

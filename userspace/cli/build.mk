@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 LIBEXECDIR ?= $(PREFIX)/libexec
-override CPPFLAGS += -DLIBEXECDIR='"$(LIBEXECDIR)"'
+override CPPFLAGS += -DLIBEXECDIR='"$(LIBEXECDIR)"' -DKERNEL_SERIES='"$(DEBIAN_SERIES)"'
 
 ALL += $(B)/reprieve $(B)/reprieve.1
 INSTALL += install-cli

@@ -68,8 +68,21 @@ static bool has_module(const char *release)
 	return found;
 }
 
+static bool is_supported(const char *release)
+{
+	char *rest = strdupa(KERNEL_SERIES), *series;
+
+	while ((series = strsep(&rest, " ")))
+		if (!strncmp(release, series, strlen(series)) && release[strlen(series)] == '.')
+			return true;
+	return false;
+}
+
 static const char *how_to_build(const char *release, char remedy[TEXT_MAX])
 {
+	if (!is_supported(release))
+		return "boot a Debian kernel of a series that it supports (" KERNEL_SERIES
+		       "), or use `reprieve run`";
 	if (!access(PLACE("/usr/src/reprieve-" VERSION "/dkms.conf"), F_OK))
 		snprintf(remedy, TEXT_MAX,
 			 "apt install linux-headers-%s && dpkg-reconfigure reprieve-dkms", release);
@@ -147,6 +160,9 @@ static void check_ptrace(struct visit *visit)
 		find(visit, "ptrace", MISSING,
 		     "set kernel.yama.ptrace_scope to 2 or less, and reboot",
 		     "Yama forbids it, so there can be no trials");
+	else if (*scope == '2')
+		find(visit, "ptrace", WARNING, "set kernel.yama.ptrace_scope to 1",
+		     "Yama allows the daemon's workers, but not `reprieve run` without root");
 	else
 		find(visit, "ptrace", OK, NULL, "workers may trace their own children");
 }
@@ -177,8 +193,7 @@ static void check_settings(struct visit *visit)
 	if (rules_load(&rules, error))
 		find(visit, "settings", MISSING, "mend that, and then `reprieve reload`", "%s",
 		     error);
-	else if (visit->daemon &&
-		 strtoull(field_text(visit->daemon, "rules_hash"), NULL, 16) != rules_hash(&rules))
+	else if (apply_is_due(visit->daemon, &rules))
 		find(visit, "settings", WARNING, "reprieve reload", "changed since they were read");
 	else
 		find(visit, "settings", OK, NULL, "rules: %u", rules.count);
