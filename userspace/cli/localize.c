@@ -13,20 +13,28 @@
 
 #define PROGRAM "reprieve-localize"
 
+static void run_from(const char *folder, const char *below, char **argv)
+{
+	char path[2 * PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s%s/" PROGRAM, folder, below);
+	argv[0] = path;
+	execv(path, argv);
+	if (errno != ENOENT)
+		err(EXIT_FAILURE, "cannot run %s", TEXT(path));
+}
+
 int verb_localize(int argc, char **argv)
 {
-	char self[PATH_MAX], beside[PATH_MAX + sizeof(PROGRAM)];
-	const char *places[] = { beside, LIBEXECDIR "/reprieve/" PROGRAM };
+	char self[PATH_MAX], *folder;
 
 	if (!realpath("/proc/self/exe", self))
 		err(EXIT_FAILURE, "cannot read /proc/self/exe");
-	snprintf(beside, sizeof(beside), "%s/" PROGRAM, dirname(self));
-	for (int i = 0; i < 2; i++) {
-		argv[0] = (char *)places[i];
-		execv(places[i], argv);
-		if (errno != ENOENT)
-			err(EXIT_FAILURE, "cannot run %s", TEXT(places[i]));
-	}
-	warnx("the localizer is not installed: there is no %s", places[1]);
+	folder = dirname(self);
+	run_from(folder, "", argv);
+	/* `make install` may be given another PREFIX than the build was. */
+	run_from(folder, "/../libexec/reprieve", argv);
+	run_from(LIBEXECDIR, "/reprieve", argv);
+	warnx("the localizer is not installed; its package is " PROGRAM);
 	return EXIT_FAILURE;
 }

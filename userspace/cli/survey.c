@@ -64,9 +64,7 @@ static void add_daemon(json_object *status, const struct scope *scope, const str
 					      "not answering");
 	field_set_flag(status, "off", apply_is_stopped());
 	field_set(status, "daemon", daemon);
-	field_set_flag(status, "needs_reload",
-		       daemon && strtoull(field_text(daemon, "rules_hash"), NULL, 16) !=
-					 rules_hash(rules));
+	field_set_flag(status, "needs_reload", apply_is_due(daemon, rules));
 	for_each_item(budget, field_get(daemon, "budgets"))
 		if (covers(scope, budget))
 			json_object_array_add(budgets, json_object_get(budget));
@@ -78,15 +76,13 @@ static void add_daemon(json_object *status, const struct scope *scope, const str
 static void add_rules(json_object *status, const struct rules *rules)
 {
 	json_object *list = field_set(status, "rules", json_object_new_array());
-	char error[SETTINGS_MAX_ERROR];
-	const struct setting *mode = setting_find("mode", error);
 
 	for (const struct rule *rule = rules->list; rule < rules->list + rules->count; rule++) {
 		json_object *item = array_add_object(list);
 
 		field_set_text(item, "kind", target_kind_names[rule->target.kind]);
 		field_set_text(item, "name", rule->target.name);
-		field_set_text(item, "mode", rule_value(rule, mode));
+		field_set_text(item, "mode", rule_value(rule, SETTING_MODE));
 		field_set_text(item, "file", rule->file);
 		field_set_number(item, "line", rule->line);
 	}

@@ -150,12 +150,10 @@ uint64_t rules_hash(const struct rules *rules)
 
 bool rules_are_off(const struct rules *rules)
 {
-	char error[SETTINGS_MAX_ERROR];
-	const struct setting *mode = setting_find("mode", error);
 	bool system_off = false;
 
 	for (unsigned int i = 0; i < rules->count; i++) {
-		const char *value = rule_value(&rules->list[i], mode);
+		const char *value = rule_value(&rules->list[i], SETTING_MODE);
 		bool off = value && !strcasecmp(value, mode_names[MODE_OFF]);
 
 		if (value && rules->list[i].target.kind == TARGET_SYSTEM)
@@ -209,7 +207,7 @@ const struct rule *rules_resolve(const struct rules *rules, const struct subject
 	}
 	if (sources)
 		memcpy(sources, setters, sizeof(setters));
-	return setters[setting_find("mode", error) - setting_table];
+	return setters[SETTING_MODE - setting_table];
 }
 
 const char *rule_value(const struct rule *rule, const struct setting *setting)

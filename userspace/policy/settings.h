@@ -57,6 +57,7 @@ struct setting {
 };
 
 extern const struct setting setting_table[SETTING_COUNT];
+#define SETTING_MODE (&setting_table[0])
 
 /* Finds a setting whatever its letter case. Otherwise NULL, and @error names the nearest. */
 const struct setting *setting_find(const char *name, char *error);
