@@ -19,7 +19,7 @@ Otherwise it dies as it would have.
 *reprieve run* protects one command, and needs no root. For services, the kernel
 module and *reprieved*(8) follow the rules of *reprieve.conf*(5).
 
-Every command takes *--help* and *--json*.
+Every command takes *--help*, and all but *detach* take *--json*.
 
 # RECORDS
 
@@ -55,7 +55,8 @@ own records, and root sees the system's.
 	what was observed. For a target, name the rule that decides.
 
 *check* [_file_]
-	Check the settings, and print their rules.
+	Check the settings, and print their rules. Without _file_, also name each bad
+	runtime profile.
 
 *reload*
 	Have the daemon read them again.
@@ -80,11 +81,11 @@ before a pattern, or one that does not exist yet.
 	*--except*=_program_ lets go of a program, *--quiet* drops the notices, and
 	*--verbose* adds the stack and the candidates.
 
-*detach* _pid_
+*detach* _pid_...
 	Have *run* let go of a process, so that a debugger can attach.
 
 *localize* ...
-	Name the compiler function behind a JIT bug. See *reprieve localize --help*.
+	Name the compiler function behind a JIT bug. See *reprieve-localize*(1).
 
 # EXIT STATUS
 
@@ -101,6 +102,14 @@ mistake on the command line. *run* has the status of its command.
 	A folder to use in place of _/_ for the system's settings and records, such as
 	a mounted image.
 
+# FILES
+
+_/etc/reprieve/profiles/\*.conf_
+	Runtime profiles of your own, for *run* and the daemon alike.
+
+_/var/lib/reprieve/records_
+	The system's records.
+
 # EXAMPLES
 
 ```
@@ -112,4 +121,5 @@ reprieve list --unit redis-server --since yesterday
 
 # SEE ALSO
 
-*reprieve.conf*(5), *reprieved*(8), *reprieve*(3), *coredumpctl*(1)
+*reprieve.conf*(5), *reprieved*(8), *reprieve*(3), *coredumpctl*(1), and the
+guides in _/usr/share/doc/reprieve/docs_
