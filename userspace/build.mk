@@ -2,7 +2,7 @@
 # What the command, the daemon and the unit tests share is one archive.
 
 CORE := $(B)/core.a
-CORE_FOLDERS := arch arch/$(ARCH) binary process code context strategy trial ranking engine backend \
+CORE_FOLDERS := base arch arch/$(ARCH) binary process code context strategy trial ranking engine backend \
 	backend/ptrace backend/module policy record
 DECODER_LIBS_x86_64 := -lZydis
 CORE_LIBS := -ldw -lelf $(DECODER_LIBS_$(ARCH)) -ljson-c -lsystemd -lsmartcols -lseccomp -liberty
