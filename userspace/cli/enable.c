@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "cli/apply.h"
 #include "cli/naming.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "policy/file.h"
-#include "policy/hash.h"
 #include "policy/places.h"
 #include "policy/rules.h"
 #include "policy/stop.h"

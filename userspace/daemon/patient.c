@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "daemon/daemon.h"
 #include "daemon/scribe.h"
-#include "policy/hash.h"
 
 enum {
 	SWEEP_EVERY = 1024

@@ -3,7 +3,7 @@
 #ifndef DAEMON_SHARE_H
 #define DAEMON_SHARE_H
 
-#include "policy/hash.h"
+#include "base/hash.h"
 #include "policy/subject.h"
 
 /* Whom a crash counts against. The names are hashed, and @unit is 0 in the root cgroup. */

@@ -4,9 +4,9 @@
 #include <ctype.h>
 #include <sys/wait.h>
 
+#include "base/hash.h"
 #include "policy/clock.h"
 #include "policy/command.h"
-#include "policy/hash.h"
 #include "record/field.h"
 #include "record/text.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* FNV-1a, for names of files and keys of tables. It guards nothing against a forger. */
-#ifndef POLICY_HASH_H
-#define POLICY_HASH_H
+#ifndef BASE_HASH_H
+#define BASE_HASH_H
 
 #include <stdint.h>
 #include <string.h>
