@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "daemon/protocol.h"
 #include "record/metrics.h"
 #include "record/record.h"
-#include "record/text.h"
 
 /* A note is large, so each part of it is filled from the input over and over. */
 static void fill(void *to, size_t room, const char *data, size_t size)

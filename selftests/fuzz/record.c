@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "record/field.h"
 #include "record/store.h"
-#include "record/text.h"
 
 static char folder[] = "/dev/shm/reprieve-fuzz-XXXXXX", file[PATH_MAX];
 static struct trail trail;

@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "policy/rules.h"
-#include "record/text.h"
 #include "strategy/profile.h"
 
 static void as_settings(const char *data, size_t size)

@@ -10,9 +10,9 @@
 
 #include "backend/ptrace/headroom.h"
 #include "backend/ptrace/proc.h"
+#include "base/text.h"
 #include "policy/subject.h"
 #include "ranking/output.h"
-#include "record/text.h"
 
 /* The linker puts these in place of their namesakes, so that every file of the kernel's is this. */
 static const char *content;

@@ -14,10 +14,10 @@
 #include <wchar.h>
 #include <wctype.h>
 
+#include "base/text.h"
 #include "record/field.h"
 #include "record/metrics.h"
 #include "record/store.h"
-#include "record/text.h"
 
 static char folder[32];
 

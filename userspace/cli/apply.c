@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "backend/module/module.h"
+#include "base/text.h"
 #include "policy/control.h"
 #include "policy/stop.h"
 #include "record/field.h"
-#include "record/text.h"
 
 void apply_need_root(const char *verb)
 {

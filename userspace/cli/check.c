@@ -3,13 +3,13 @@
 #include <err.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "cli/apply.h"
 #include "cli/naming.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "policy/rules.h"
-#include "record/text.h"
 #include "strategy/profile.h"
 
 /* A rule that can never match is no error, since its unit may be yet to come. */

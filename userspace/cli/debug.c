@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/output.h"
 #include "cli/query.h"
 #include "cli/verbs.h"
-#include "record/text.h"
 
 enum {
 	MAX_OWN_WORDS = 8

@@ -10,9 +10,9 @@
 #include "backend/ptrace/proc.h"
 #include "backend/ptrace/stop.h"
 #include "backend/ptrace/tracer.h"
+#include "base/text.h"
 #include "cli/verbs.h"
 #include "policy/value.h"
-#include "record/text.h"
 
 enum {
 	PATIENCE_S = 10,

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "backend/module/module.h"
+#include "base/text.h"
 #include "cli/apply.h"
 #include "cli/naming.h"
 #include "cli/options.h"
@@ -20,7 +21,6 @@
 #include "policy/places.h"
 #include "policy/rules.h"
 #include "policy/stop.h"
-#include "record/text.h"
 #include "trial/counter.h"
 
 #define OK "ok"

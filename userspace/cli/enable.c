@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "cli/apply.h"
 #include "cli/naming.h"
 #include "cli/options.h"
@@ -16,7 +17,6 @@
 #include "policy/places.h"
 #include "policy/rules.h"
 #include "policy/stop.h"
-#include "record/text.h"
 
 enum {
 	NO_MODE = -1,

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/builds.h"
 #include "cli/output.h"
 #include "cli/query.h"
@@ -12,7 +13,6 @@
 #include "policy/clock.h"
 #include "policy/command.h"
 #include "policy/file.h"
-#include "record/text.h"
 
 enum {
 	DPKG_MS = 60000,

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "cli/builds.h"
 #include "cli/output.h"
 #include "cli/query.h"
 #include "cli/verbs.h"
-#include "record/text.h"
 
 enum {
 	USUAL_CANDIDATES = 12

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "cli/output.h"
 #include "cli/query.h"
 #include "cli/verbs.h"
-#include "record/text.h"
 
 enum {
 	MAX_CELL = 48

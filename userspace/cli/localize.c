@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/verbs.h"
-#include "record/text.h"
 
 #define PROGRAM "reprieve-localize"
 

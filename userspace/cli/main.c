@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/verbs.h"
 #include "policy/value.h"
-#include "record/text.h"
 
 static const struct verb {
 	const char *name, *summary;

@@ -10,10 +10,10 @@
 #include <systemd/sd-bus.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/text.h"
 #include "cli/verbs.h"
 #include "policy/file.h"
 #include "policy/settings.h"
-#include "record/text.h"
 
 enum {
 	BUS_PATIENCE_US = 5000000

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "backend/ptrace/proc.h"
+#include "base/text.h"
 #include "record/field.h"
 #include "record/record.h"
-#include "record/text.h"
 
 enum {
 	/* No tracee is served while we wait for a stream that is full. */

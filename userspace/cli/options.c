@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/verbs.h"
 #include "policy/clock.h"
 #include "policy/target.h"
 #include "policy/value.h"
-#include "record/text.h"
 
 enum {
 	LONG_ONLY = 256,

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "record/text.h"
+#include "base/text.h"
 
 char *output_when(char *out, uint64_t us)
 {

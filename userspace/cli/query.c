@@ -6,10 +6,10 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "cli/naming.h"
 #include "policy/places.h"
 #include "record/field.h"
-#include "record/text.h"
 
 struct filter {
 	const struct options *options;

@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "backend/ptrace/tracer.h"
+#include "base/text.h"
 #include "cli/notice.h"
 #include "cli/verbs.h"
 #include "record/steward.h"
-#include "record/text.h"
 
 /* As env(1) and the shell have them. */
 enum {

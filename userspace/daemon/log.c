@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "record/text.h"
+#include "base/text.h"
 
 bool log_is_journal(void)
 {

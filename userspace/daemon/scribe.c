@@ -6,13 +6,13 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "daemon/daemon.h"
 #include "daemon/errand.h"
 #include "policy/places.h"
 #include "record/field.h"
 #include "record/journal.h"
 #include "record/metrics.h"
-#include "record/text.h"
 
 /* A job weighs about as many KiB as it holds, so that bare records are the last to be dropped. */
 enum {

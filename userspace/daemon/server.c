@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "daemon/daemon.h"
 #include "daemon/intake.h"
 #include "daemon/pool.h"
@@ -17,7 +18,6 @@
 #include "policy/file.h"
 #include "policy/places.h"
 #include "record/field.h"
-#include "record/text.h"
 
 enum {
 	NUDGE_NS = 1000000

@@ -5,9 +5,9 @@
 #include <syslog.h>
 #include <systemd/sd-journal.h>
 
+#include "base/text.h"
 #include "record/field.h"
 #include "record/record.h"
-#include "record/text.h"
 
 /* By OBJECT_SYSTEMD_UNIT, `journalctl -u` and `systemctl status` show it among the unit's own. */
 static const struct {

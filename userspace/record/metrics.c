@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "engine/terms.h"
 #include "policy/file.h"
 #include "record/field.h"
-#include "record/text.h"
 
 enum {
 	MAX_LABEL = 200,

@@ -5,10 +5,10 @@
 #include <sys/wait.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "policy/clock.h"
 #include "policy/command.h"
 #include "record/field.h"
-#include "record/text.h"
 
 static const char *best_grade(const struct report *report)
 {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "policy/budget.h"
 #include "policy/clock.h"
 #include "policy/command.h"
@@ -13,7 +14,6 @@
 #include "record/field.h"
 #include "record/journal.h"
 #include "record/store.h"
-#include "record/text.h"
 
 struct steward {
 	const struct settings *settings;

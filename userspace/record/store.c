@@ -13,11 +13,11 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "policy/file.h"
 #include "policy/target.h"
 #include "record/field.h"
 #include "record/prune.h"
-#include "record/text.h"
 
 #define RECORD_SUFFIX ".jsonl"
 #define CORE_SUFFIX ".core"

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "policy/file.h"
 #include "policy/places.h"
-#include "record/text.h"
 
 #define SUFFIX ".conf"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "record/text.h"
+#include "base/text.h"
 
 #include <json-c/json.h>
 #include <json-c/json_visit.h>

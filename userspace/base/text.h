@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Names that a crashed program chose, made fit for a terminal, a log or a JSON reader. */
-#ifndef RECORD_TEXT_H
-#define RECORD_TEXT_H
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
 
 #include <stddef.h>
 
