@@ -114,7 +114,7 @@ static void values_mean_what_they_say(void **state)
 			"cores = off\nhandler = bus null : /bin/a 'b #c' # d\n"
 			"handler = null:\nprocess-budget = unlimited",
 			"/", "/x");
-	char error[SETTINGS_MAX_ERROR];
+	char error[VALUE_MAX_ERROR];
 	struct words words;
 
 	assert_int_equal(got.engine.deadline_ms, 1500);

@@ -103,7 +103,7 @@ static bool detach(pid_t pid)
 
 int verb_detach(int argc, char **argv)
 {
-	char error[SETTINGS_MAX_ERROR];
+	char error[VALUE_MAX_ERROR];
 	int status = EXIT_SUCCESS;
 	unsigned int pids[argc];
 

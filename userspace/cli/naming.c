@@ -21,7 +21,7 @@ enum {
 
 static void make(struct target *target, enum target_kind kind, const char *name)
 {
-	char error[SETTINGS_MAX_ERROR];
+	char error[VALUE_MAX_ERROR];
 
 	if (target_init(target, kind, name, error))
 		errx(EXIT_USAGE, "%s", TEXT(error));

@@ -86,7 +86,7 @@ static bool parse_date(const char *text, struct tm *date)
 static uint64_t parse_time(const char *text)
 {
 	uint64_t now_us = clock_us(CLOCK_REALTIME), ms;
-	char error[SETTINGS_MAX_ERROR], span[64];
+	char error[VALUE_MAX_ERROR], span[64];
 	struct tm date;
 
 	if (parse_date(text, &date))
@@ -102,7 +102,7 @@ static uint64_t parse_time(const char *text)
 
 static void take(struct options *options, int code, const char *value)
 {
-	char error[SETTINGS_MAX_ERROR];
+	char error[VALUE_MAX_ERROR];
 
 	options->json |= code == JSON;
 	options->runtime |= code == RUNTIME;

@@ -60,7 +60,7 @@ static void options_list(struct option *options)
 
 static void set(struct settings *settings, const struct setting *setting, const char *value)
 {
-	char error[SETTINGS_MAX_ERROR];
+	char error[VALUE_MAX_ERROR];
 
 	if (setting->parse(settings, value, error))
 		errx(EXIT_USAGE, "--%s: %s", setting->name, TEXT(error));

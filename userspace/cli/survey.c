@@ -23,7 +23,7 @@ struct scope {
 
 static void set_scope(struct scope *scope, const char *word)
 {
-	char error[SETTINGS_MAX_ERROR];
+	char error[VALUE_MAX_ERROR];
 	unsigned int pid;
 
 	scope->everything = !word;

@@ -18,7 +18,7 @@ enum {
 };
 
 struct command {
-	char line[SETTINGS_MAX_COMMAND];
+	char line[VALUE_MAX_COMMAND];
 	char json[];
 };
 

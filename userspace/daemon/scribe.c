@@ -28,7 +28,7 @@ struct job {
 	json_object *record; /* or else it is a fate */
 	int core;
 	struct trail trail;
-	char text[SETTINGS_MAX_COMMAND]; /* the command, or the fate */
+	char text[VALUE_MAX_COMMAND]; /* the command, or the fate */
 };
 
 static struct {

@@ -78,7 +78,7 @@ pid_t command_spawn(const char *program, char *const argv[], const char *input, 
 
 pid_t command_start(const char *command, const char *input, int output)
 {
-	char error[SETTINGS_MAX_ERROR];
+	char error[VALUE_MAX_ERROR];
 	struct words words;
 
 	if (value_words(command, &words, error) || !words.argv[0])
@@ -166,7 +166,7 @@ enum answer command_ask(const char *command, const char *json, unsigned int limi
 			size_t size)
 {
 	uint64_t deadline_ms = clock_ms() + limit_ms;
-	char why[SETTINGS_MAX_ERROR];
+	char why[VALUE_MAX_ERROR];
 	int reply;
 
 	while ((reply = ask_once(command, json, deadline_ms, why)) == REPLY_RETHROW) {

@@ -9,7 +9,7 @@
 
 #include <stddef.h>
 
-#include "policy/settings.h"
+#include "policy/value.h"
 
 struct ini {
 	/* Each gets trimmed text that it may change, and on failure writes @cause. */
@@ -17,7 +17,7 @@ struct ini {
 	int (*assignment)(struct ini *ini, char *key, char *value);
 	void *data;
 	unsigned int line;
-	char cause[SETTINGS_MAX_ERROR];
+	char cause[VALUE_MAX_ERROR];
 };
 
 /* Stops at the first error, and returns -EINVAL with @ini's line and cause set. */

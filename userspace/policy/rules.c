@@ -23,7 +23,7 @@ static int refuse(char *error, const char *file, const char *cause)
 /* The kernel names a program by its file, and people by a link such as /usr/bin/python3. */
 static void resolve_program(struct rule *rule)
 {
-	char path[PATH_MAX], cause[SETTINGS_MAX_ERROR];
+	char path[PATH_MAX], cause[VALUE_MAX_ERROR];
 	struct target target;
 
 	if (rule->target.kind != TARGET_PROGRAM || !realpath(rule->target.name, path) ||
@@ -181,7 +181,7 @@ const struct rule *rules_resolve(const struct rules *rules, const struct subject
 {
 	const struct rule *setters[SETTING_COUNT] = { 0 };
 	struct match matches[rules->count + 1];
-	char error[SETTINGS_MAX_ERROR];
+	char error[VALUE_MAX_ERROR];
 	size_t count = 0;
 
 	for (unsigned int i = 0; i < rules->count; i++) {

@@ -121,13 +121,13 @@ static int parse_restart_after(struct settings *settings, const char *value, cha
 	return parse_ms(value, DAY_MS, &settings->restart_after_ms, error);
 }
 
-static int parse_command(const char *value, char command[SETTINGS_MAX_COMMAND], char *error)
+static int parse_command(const char *value, char command[VALUE_MAX_COMMAND], char *error)
 {
 	struct words words;
 
 	if (value_words(value, &words, error))
 		return -EINVAL;
-	snprintf(command, SETTINGS_MAX_COMMAND, "%s", words.argv[0] ? value : "");
+	snprintf(command, VALUE_MAX_COMMAND, "%s", words.argv[0] ? value : "");
 	return 0;
 }
 
@@ -139,7 +139,7 @@ static int parse_after_recovery(struct settings *settings, const char *value, ch
 static int parse_handler(struct settings *settings, const char *value, char *error)
 {
 	const char *colon = strchr(value, ':');
-	char kinds[128], command[SETTINGS_MAX_COMMAND];
+	char kinds[128], command[VALUE_MAX_COMMAND];
 	unsigned int faults;
 
 	if (!colon || colon - value >= (int)sizeof(kinds))

@@ -7,10 +7,9 @@
 #include <stdio.h>
 
 #include "engine/engine.h"
+#include "policy/value.h"
 
 enum {
-	SETTINGS_MAX_COMMAND = 512,
-	SETTINGS_MAX_ERROR = 400,
 	SETTINGS_MAX_DEADLINE_MS = 60000,
 	SETTING_COUNT = 16,
 };
@@ -32,8 +31,8 @@ struct settings {
 	bool cores;
 	enum restart restart;
 	unsigned int restart_after_ms;
-	char after_recovery[SETTINGS_MAX_COMMAND];
-	char handlers[FAULT_COUNT][SETTINGS_MAX_COMMAND];
+	char after_recovery[VALUE_MAX_COMMAND];
+	char handlers[FAULT_COUNT][VALUE_MAX_COMMAND];
 	unsigned int handler_deadline_ms;
 };
 
@@ -49,7 +48,7 @@ struct setting {
 	const char *name; /* the key, and the long option */
 	const char *argument, *help;
 	/*
-	 * On a bad @value, leaves @settings alone, writes the cause to @error (SETTINGS_MAX_ERROR
+	 * On a bad @value, leaves @settings alone, writes the cause to @error (VALUE_MAX_ERROR
 	 * bytes, which may quote @value unescaped) and returns -EINVAL.
 	 */
 	int (*parse)(struct settings *settings, const char *value, char *error);

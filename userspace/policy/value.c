@@ -5,9 +5,13 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+
+#include "engine/terms.h"
 
 #define SPACES " \t\r\n\v\f"
 #define DIGITS "0123456789"
@@ -21,7 +25,7 @@ int value_refuse(char *error, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(error, SETTINGS_MAX_ERROR, format, arguments);
+	vsnprintf(error, VALUE_MAX_ERROR, format, arguments);
 	va_end(arguments);
 	return -EINVAL;
 }
@@ -83,7 +87,7 @@ int value_choice(const char *text, const char *const names[], int count, char *e
 	for (int i = 0; i < count; i++) {
 		size_t used = strlen(error);
 
-		snprintf(error + used, SETTINGS_MAX_ERROR - used, "%s %s", i ? "," : "", names[i]);
+		snprintf(error + used, VALUE_MAX_ERROR - used, "%s %s", i ? "," : "", names[i]);
 	}
 	return -EINVAL;
 }

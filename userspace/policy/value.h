@@ -2,7 +2,7 @@
 /*
  * The kinds of value that settings and options take. Letter case and the spaces around a word mean
  * nothing. A parser that fails leaves its result alone, writes the cause to @error
- * (SETTINGS_MAX_ERROR bytes) and returns -EINVAL.
+ * (VALUE_MAX_ERROR bytes) and returns -EINVAL.
  */
 #ifndef POLICY_VALUE_H
 #define POLICY_VALUE_H
@@ -10,16 +10,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "policy/settings.h"
-
 enum {
-	VALUE_MAX_ARGUMENTS = 64
+	VALUE_MAX_ARGUMENTS = 64,
+	VALUE_MAX_COMMAND = 512,
+	VALUE_MAX_ERROR = 400,
 };
 
 /* A command's words. @argv points into @text and ends with NULL. */
 struct words {
 	char *argv[VALUE_MAX_ARGUMENTS + 1];
-	char text[SETTINGS_MAX_COMMAND];
+	char text[VALUE_MAX_COMMAND];
 };
 
 int value_refuse(char *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
