@@ -11,8 +11,8 @@
 #include "backend/ptrace/stop.h"
 #include "backend/ptrace/tracer.h"
 #include "base/text.h"
+#include "base/value.h"
 #include "cli/verbs.h"
-#include "policy/value.h"
 
 enum {
 	PATIENCE_S = 10,

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/value.h"
 #include "cli/verbs.h"
-#include "policy/value.h"
 
 static const struct verb {
 	const char *name, *summary;

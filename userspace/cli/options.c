@@ -7,10 +7,10 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/value.h"
 #include "cli/verbs.h"
 #include "policy/clock.h"
 #include "policy/target.h"
-#include "policy/value.h"
 
 enum {
 	LONG_ONLY = 256,

@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/value.h"
 #include "cli/apply.h"
 #include "cli/naming.h"
 #include "cli/query.h"
 #include "policy/control.h"
 #include "policy/rules.h"
-#include "policy/value.h"
 #include "record/field.h"
 
 /* What the question is about. */

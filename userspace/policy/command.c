@@ -13,9 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/value.h"
 #include "policy/clock.h"
 #include "policy/file.h"
-#include "policy/value.h"
 
 enum {
 	MAX_OUTPUT = 1 << 20,

@@ -9,7 +9,7 @@
 
 #include <stddef.h>
 
-#include "policy/value.h"
+#include "base/value.h"
 
 struct ini {
 	/* Each gets trimmed text that it may change, and on failure writes @cause. */

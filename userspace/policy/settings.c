@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "policy/value.h"
+#include "base/value.h"
 
 enum {
 	DAY_MS = 86400000,

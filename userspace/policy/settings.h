@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "base/value.h"
 #include "engine/engine.h"
-#include "policy/value.h"
 
 enum {
 	SETTINGS_MAX_DEADLINE_MS = 60000,

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/value.h"
 #include "policy/ini.h"
 #include "policy/rules.h"
-#include "policy/value.h"
 
 struct parser {
 	struct ini ini;

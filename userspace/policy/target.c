@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "policy/value.h"
+#include "base/value.h"
 
 /* systemd's names hold backslashes of their own, so [*] is the way to write a plain star. */
 #define MATCH_FLAGS (FNM_PATHNAME | FNM_NOESCAPE)

@@ -4,8 +4,8 @@
  * nothing. A parser that fails leaves its result alone, writes the cause to @error
  * (VALUE_MAX_ERROR bytes) and returns -EINVAL.
  */
-#ifndef POLICY_VALUE_H
-#define POLICY_VALUE_H
+#ifndef BASE_VALUE_H
+#define BASE_VALUE_H
 
 #include <stddef.h>
 #include <stdint.h>

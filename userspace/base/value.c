@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "policy/value.h"
+#include "base/value.h"
 
 #include <ctype.h>
 #include <errno.h>
