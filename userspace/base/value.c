@@ -11,8 +11,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "engine/terms.h"
-
 #define SPACES " \t\r\n\v\f"
 #define DIGITS "0123456789"
 

@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "engine/terms.h"
+
 enum {
 	VALUE_MAX_ARGUMENTS = 64,
 	VALUE_MAX_COMMAND = 512,

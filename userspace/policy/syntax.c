@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ini.h"
 #include "base/value.h"
-#include "policy/ini.h"
 #include "policy/rules.h"
 
 struct parser {

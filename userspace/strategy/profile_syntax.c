@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ini.h"
 #include "base/value.h"
-#include "policy/ini.h"
 
 #define MESSAGE "$message"
 

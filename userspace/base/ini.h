@@ -4,8 +4,8 @@
  * libraries join an indented line to the one above, skip what they do not understand and forget
  * where a header stood; here each of those could widen a rule.
  */
-#ifndef POLICY_INI_H
-#define POLICY_INI_H
+#ifndef BASE_INI_H
+#define BASE_INI_H
 
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "policy/ini.h"
+#include "base/ini.h"
 
 #include <errno.h>
 #include <stdlib.h>
