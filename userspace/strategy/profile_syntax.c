@@ -2,6 +2,7 @@
 #include "strategy/profile.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
