@@ -21,6 +21,10 @@ PATIENCE = 30 * SLOW
 # A loaded machine must not make a recovery late.
 DEADLINE = "10s" if SLOW == 1 else "30s"
 
+# On arm64 a division by zero gives 0, and a compiler's trap is a breakpoint.
+X86 = os.uname().machine == "x86_64"
+TRAP = signal.SIGILL if X86 else signal.SIGTRAP
+
 PRELUDE = """\
 import ctypes, os, signal, sys, threading, time
 libc = ctypes.CDLL(None, use_errno=True)

@@ -10,10 +10,11 @@ import select
 import signal
 import socket
 import termios
+import unittest
 
 import tap
 from backend import Protected, Victim
-from session import PATIENCE, python, victim, wait_for
+from session import PATIENCE, TRAP, X86, python, victim, wait_for
 
 
 class Recoveries(Victim):
@@ -29,6 +30,7 @@ class Recoveries(Victim):
     def test_null(self):
         self.check("null")
 
+    @unittest.skipUnless(X86, "division does not fault")
     def test_divide(self):
         self.check("divide")
 
@@ -56,6 +58,11 @@ class Recoveries(Victim):
         self.survives(session, "null")
         self.assertEqual(session.tell("scopes"), "1")
 
+    def test_a_callers_floating_point_values_are_kept(self):
+        session = self.working("returns")
+        self.survives(session, "doubles")
+        self.assertIn("kept 4321\n", session.errors)
+
     def test_again_and_again(self):
         session = self.working("raises")
         for command in "null", "assert", "stack", "null", "assert", "stack":
@@ -80,7 +87,7 @@ class Recoveries(Victim):
     def test_other_threads_notice_nothing(self):
         session = self.working("raises", "threads 20")
         self.survives(session, "null")
-        self.survives(session, "divide")
+        self.survives(session, "bus")
         self.assertEqual(session.tell("threads 0"), "0")
 
     def test_python_gets_an_exception_on_any_thread(self):
@@ -111,9 +118,9 @@ class Declines(Victim):
         self.dies(self.working("raises"), "abort", signal.SIGABRT)
 
     def test_observing_gives_the_same_death(self):
-        for command, signo in (("null", signal.SIGSEGV), ("divide", signal.SIGFPE),
-                               ("bus", signal.SIGBUS), ("stack", signal.SIGSEGV),
-                               ("assert", signal.SIGABRT), ("illegal", signal.SIGILL)):
+        for command, signo in (("null", signal.SIGSEGV), ("bus", signal.SIGBUS),
+                               ("stack", signal.SIGSEGV), ("assert", signal.SIGABRT),
+                               ("illegal", TRAP), *[("divide", signal.SIGFPE)] * X86):
             with self.subTest(command):
                 session = self.working("raises", mode="observe")
                 self.dies(session, command, signo)
@@ -165,9 +172,9 @@ class FaultsOnPurpose(Victim):
         session = self.working("raises", **{"process-budget": 1})
         self.survives(session, "null")
         self.assertEqual(session.tell("barrier 3"), "3")
-        self.dies(session, "divide", signal.SIGFPE)
+        self.dies(session, "bus", signal.SIGBUS)
         wait_for(lambda: len(self.records(session.pid)) > 1, "the second record")
-        self.assertEqual([r["fault"] for r in self.records(session.pid)], ["null", "divide"])
+        self.assertEqual([r["fault"] for r in self.records(session.pid)], ["null", "bus"])
 
     def test_a_real_crash_is_still_recovered(self):
         self.survives(self.working("raises", "barrier 3"), "null")

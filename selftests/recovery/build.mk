@@ -1,19 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 SUBJECT := $(B)/selftests/recovery
-SUBJECT_FLAGS := -D_GNU_SOURCE -D_FORTIFY_SOURCE=2 $(WARNINGS) -Wno-clobbered -Wno-infinite-recursion -O2 -s
+SUBJECT_FLAGS := -D_GNU_SOURCE -D_FORTIFY_SOURCE=2 $(WARNINGS) -Wno-clobbered -Wno-infinite-recursion -O2 -s \
+	$(BRANCH_FLAGS)
 
 TESTS += selftests/recovery/suite.py selftests/recovery/runtimes.py selftests/recovery/guest
-TEST_NEEDS += $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
+SUBJECTS := $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
 	plugin.so editor errors leftovers statics)
+TEST_NEEDS += $(SUBJECTS)
+ARM64_INSIDE += selftests/recovery/suite.py
+ARM64_TESTS += selftests/recovery/guest
+ARM64_NEEDS += $(SUBJECTS)
 TEST_PACKAGES += g++ lua5.4 perl ruby php-cli
 
 # Optimised and stripped, as Debian's programs are.
-$(SUBJECT)/%: selftests/recovery/%.c selftests/recovery/victim.h
+$(SUBJECT)/%: selftests/recovery/%.c selftests/recovery/victim.h $(BRANCH_GUARD)
 	@mkdir -p $(@D)
-	$(CC) $(SUBJECT_FLAGS) -o $@ $<
+	$(CC) $(SUBJECT_FLAGS) -o $@ $< $(BRANCH_LINK)
 
-$(SUBJECT)/session-no-cfi: VARIANT := -fno-asynchronous-unwind-tables
+$(SUBJECT)/session-no-cfi: VARIANT := -fno-asynchronous-unwind-tables -fno-unwind-tables
 $(SUBJECT)/session-static: VARIANT := -static
 $(SUBJECT)/session-%: selftests/recovery/session.c selftests/recovery/victim.h
 	@mkdir -p $(@D)
@@ -23,9 +28,9 @@ $(SUBJECT)/plugin.so: selftests/recovery/plugin.c selftests/recovery/victim.h
 	@mkdir -p $(@D)
 	$(CC) $(SUBJECT_FLAGS) -shared -fPIC -o $@ $<
 
-$(SUBJECT)/%: selftests/recovery/%.cc selftests/recovery/victim.h
+$(SUBJECT)/%: selftests/recovery/%.cc selftests/recovery/victim.h $(BRANCH_GUARD)
 	@mkdir -p $(@D)
-	$(CXX) $(SUBJECT_FLAGS) -o $@ $<
+	$(CXX) $(SUBJECT_FLAGS) -o $@ $< $(BRANCH_LINK)
 
 .PHONY: corpus
 corpus: setup ## Run the crash corpus in CORPUS under `reprieve run`, with the options in ARGS

@@ -4,6 +4,10 @@ TESTS += $(B)/selftests/tracer/operations \
 	$(addprefix selftests/tracer/,transparency.py confinement.py incidents.py guest)
 TEST_NEEDS += $(B)/selftests/tracer/operations $(B)/selftests/tracer/narrow
 TEST_PACKAGES += strace
+ARM64_INSIDE += $(B)/selftests/tracer/operations \
+	$(addprefix selftests/tracer/,transparency.py confinement.py incidents.py)
+ARM64_NEEDS += $(B)/selftests/tracer/operations
+GUEST_PACKAGES += strace
 
 $(B)/selftests/tracer/operations: %: %.o $(CORE)
 	$(LINK) $(CORE_LIBS)

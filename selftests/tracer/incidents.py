@@ -38,9 +38,9 @@ class Notices(Case):
         self.assertEqual(self.crash("null\nwild\n", "--quiet"), [])
 
     def test_json_is_one_line_each(self):
-        lines = map(json.loads, self.crash("divide\nwild\n", "--json"))
+        lines = map(json.loads, self.crash("bus\nwild\n", "--json"))
         self.assertEqual([(line["verdict"], line["fault"], line["name"]) for line in lines],
-                         [("recovered", "divide", "raises"), ("declined", "wild", "raises")])
+                         [("recovered", "bus", "raises"), ("declined", "wild", "raises")])
 
     def test_verbose_adds_the_stack_and_the_candidates(self):
         text = "\n".join(self.crash("null\n", "--verbose"))
@@ -118,7 +118,7 @@ class Settings(Case):
         self.assertEqual(self.answers("null\n" * 3, "--process-budget=1"), (-signal.SIGSEGV, 1))
 
     def test_faults_chooses_the_kinds(self):
-        self.assertEqual(self.answers("divide\nnull\n", "--faults=divide"), (-signal.SIGSEGV, 1))
+        self.assertEqual(self.answers("bus\nnull\n", "--faults=bus"), (-signal.SIGSEGV, 1))
 
     def test_a_handler_and_the_command_after_a_recovery(self):
         self.assertEqual(self.answers("null\n", "--handler=null:echo terminate"),

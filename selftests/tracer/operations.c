@@ -105,7 +105,7 @@ static struct regs regs_to_call(const struct incident *in, void (*function)(void
 
 	arch.settle(&regs);
 	arch.set(&regs, arch.pc, (uint64_t)function);
-	arch.set(&regs, arch.sp, page_of(regs_sp(&regs) - arch.red_zone) - sizeof(long));
+	arch.set(&regs, arch.sp, page_of(regs_sp(&regs) - arch.red_zone) - call_push_size());
 	return regs;
 }
 

@@ -4,6 +4,8 @@
 UNIT_TESTS := $(patsubst %.c,$(B)/%,$(wildcard selftests/unit/*.c))
 TESTS += $(UNIT_TESTS)
 TEST_NEEDS += $(UNIT_TESTS)
+ARM64_INSIDE += $(UNIT_TESTS)
+ARM64_NEEDS += $(UNIT_TESTS)
 TEST_PACKAGES += libcmocka-dev libunwind-dev
 
 $(UNIT_TESTS): %: %.o $(CORE)

@@ -71,14 +71,14 @@ static uint64_t register_of(unw_cursor_t *cursor, int number)
 {
 	unw_word_t value = 0;
 
-	unw_get_reg(cursor, number, &value);
+	unw_get_reg(cursor, number == arch.pc ? UNW_REG_IP : number, &value);
 	return value;
 }
 
-/* libunwind numbers the registers as DWARF does. */
+/* libunwind numbers the general registers as DWARF does. */
 KEPT static void compare_with_libunwind(void)
 {
-	uint64_t compared = arch.callee_saved | 1UL << arch.sp | 1UL << arch.pc;
+	uint64_t compared = (arch.callee_saved & ~arch.vectors) | 1UL << arch.sp | 1UL << arch.pc;
 	struct regs regs = { 0 };
 	unw_context_t context;
 	unw_cursor_t cursor;

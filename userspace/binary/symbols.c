@@ -105,11 +105,11 @@ const char *symbol_at(const struct binary *binary, uint64_t address, uint64_t *o
 	return best;
 }
 
-/* With .gnu.hash, what a file needs comes ahead of the first symbol that is hashed. */
+/* With .gnu.hash, what a file needs comes ahead of the first symbol that is hashed, if one is. */
 bool symbol_is_needed(const struct binary *binary, const char *name)
 {
 	struct cursor hash = hash_table(binary);
-	uint64_t end = hash.left ? cursor_unsigned(&hash, 8) >> 32 : INT32_MAX;
+	uint64_t first = cursor_unsigned(&hash, 8) >> 32, end = first > 1 ? first : INT32_MAX;
 	GElf_Sym symbol;
 
 	for (uint64_t i = 0; i < end && gelf_getsym(binary->dynsym.data, i, &symbol); i++)

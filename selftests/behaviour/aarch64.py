@@ -1,0 +1,35 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""What only arm64 has. It needs pointer authentication, BTI and 256-bit SVE, as the guest has."""
+import signal
+
+import tap
+from backend import Victim
+
+
+class Hardware(Victim):
+    def declined(self, command, *signals, **settings):
+        session = self.working("aarch64", **settings)
+        self.assertIsNone(session.tell(command), session.errors)
+        self.assertIn(-session.finish(), signals)
+        record = self.record(session.pid)
+        self.assertEqual(record["verdict"], "declined")
+        return record
+
+    def test_a_branch_past_a_landing_pad_is_never_recovered(self):
+        self.declined("pad", signal.SIGILL, faults="all")
+
+    def test_nor_a_forged_return_address(self):
+        self.declined("forge", signal.SIGSEGV, signal.SIGILL, faults="all")
+
+    def test_a_trap_that_follows_no_test_for_zero_is_an_abort(self):
+        self.assertEqual(self.declined("stop 1", signal.SIGTRAP)["fault"], "abort")
+
+    def test_a_tag_alone_makes_no_null_pointer(self):
+        self.assertEqual(self.declined("tagged", signal.SIGSEGV)["fault"], "wild")
+
+    def test_a_repaired_fault_keeps_the_sve_registers(self):
+        self.assertEqual(self.working("aarch64").tell("sve"), "32")
+
+
+tap.main()
