@@ -122,6 +122,8 @@ static void other_of_two(uint32_t word, struct insn *insn)
 
 void a64_decode_immediate(uint32_t word, struct insn *insn)
 {
+	struct operand (*operand)(uint32_t word, enum field field, unsigned int size);
+
 	switch (bits(word, 25, 23)) {
 	case 0:
 	case 1:
@@ -130,9 +132,9 @@ void a64_decode_immediate(uint32_t word, struct insn *insn)
 	case 2:
 		add_immediate(word, insn);
 		break;
-	case 3: /* with a tag */
-		operate(insn, OP_OTHER, general_or_sp(word, RD, 8), general_or_sp(word, RN, 8),
-			opaque(8));
+	case 3: /* min and max, or a sum with a tag */
+		operand = bit(word, 22) ? general : general_or_sp;
+		operate(insn, OP_OTHER, operand(word, RD, 8), operand(word, RN, 8), opaque(8));
 		break;
 	case 4:
 		logical_immediate(word, insn);
@@ -251,11 +253,13 @@ void a64_decode_register(uint32_t word, struct insn *insn)
 		select_if(word, insn);
 	} else if (kind == 6 && bit(word, 30)) {
 		of_one_source(word, insn);
+	} else if (!kind && bits(word, 15, 10)) { /* rmif and setf */
+		insn->reads = mask_of(general(word, RN, 8));
+		insn->sets_flags = true;
 	} else {
 		other_of_two(word, insn);
-		if (kind >= 8)
+		insn->sets_flags = kind < 8 && bit(word, 29);
+		if (kind >= 8 && !bit(word, 22)) /* a product with a sum */
 			insn->reads |= mask_of(general(word, RA, 8));
-		else
-			insn->sets_flags = bit(word, 29);
 	}
 }
