@@ -238,12 +238,17 @@ static void check_last_words(void *data, const struct site *site)
 			value_is_known(site->args[i]) && site->args[i].number == words->stream;
 }
 
-/* An instruction of a fixed size has no room for an address, so one just ahead of it loads that. */
+/*
+ * An instruction of a fixed size has no room for an address, so one just ahead of it loads that.
+ * GCC instead uses any register that it knows to be 0, and puts a trap after the store.
+ */
 static bool stores_at_fixed_address(struct program *program, const struct insn *insn)
 {
+	const struct insn *next = code_at(program, insn->next);
+
 	if (!insn->stores || insn->to.kind != OPERAND_MEMORY || insn->to.index != NO_REGISTER)
 		return false;
-	if (insn->to.reg == NO_REGISTER)
+	if (insn->to.reg == NO_REGISTER || (next && next->op == OP_TRAP))
 		return true;
 	for (uint64_t back = arch.insn_size; back && back <= LAST_WORDS_REACH;
 	     back += arch.insn_size) {

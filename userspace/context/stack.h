@@ -60,6 +60,12 @@ static inline uint64_t frame_site(const struct frame *frame)
 	return frame_pc(frame) - !frame->interrupted;
 }
 
+/* Whether its frame pointer lies just under its return address. It must not be the outermost. */
+static inline bool frame_has_record(const struct frame *frame)
+{
+	return frame->regs[arch.fp] + sizeof(uint64_t) == frame[1].pc_slot;
+}
+
 /* The start of the frame's function, or 0. */
 uint64_t frame_function(struct program *program, const struct frame *frame);
 /* Sets those of @regs that a return to the frame restores. */

@@ -19,9 +19,7 @@ struct flow fate_in_frame(struct context *context, unsigned int frame, struct va
 {
 	const struct frame *own = context_frame(context, frame);
 	uint64_t distance = own->regs[arch.fp] - frame_sp(own);
-	/* A frame pointer lies just under the return address. */
-	bool framed = frame + 1 < context->stack.count &&
-		      own->regs[arch.fp] + sizeof(uint64_t) == own[1].pc_slot;
+	bool framed = frame + 1 < context->stack.count && frame_has_record(own);
 
 	return flow_after(&context->program, frame_pc(own), framed ? (int64_t)distance : -1, value);
 }

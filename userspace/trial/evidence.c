@@ -14,6 +14,7 @@
 enum {
 	MAX_BUFFERED = 64 << 10,
 	MAX_STREAMS = 32,
+	MAX_RECORDS = 128,
 };
 
 void evidence_begin(struct sandbox *sandbox)
@@ -213,19 +214,19 @@ static void read_words(struct sandbox *sandbox, const struct iovec *theirs, size
 	process_vm_readv(sandbox->instance.pid, &ours, 1, theirs, count, 0);
 }
 
-static uint64_t faulter_sp(const struct sandbox *sandbox)
+static const struct regs *faulter_regs(const struct sandbox *sandbox)
 {
 	const struct strands *strands = &sandbox->strands;
 
-	return regs_sp(strands_in_faulter(strands) ? &sandbox->instance.regs :
-						     &strands->all->thread.regs);
+	return strands_in_faulter(strands) ? &sandbox->instance.regs : &strands->all->thread.regs;
 }
 
 /* A raiser may jump to a handler that another thread has set, and that thread is still there. */
 static bool took_another_stack(struct sandbox *sandbox)
 {
 	struct context *context = sandbox->context;
-	const struct mapping *now = program_mapping(&context->program, faulter_sp(sandbox));
+	const struct mapping *now =
+		program_mapping(&context->program, regs_sp(faulter_regs(sandbox)));
 	uint64_t own = frame_sp(context_frame(context, context->stack.count - 1));
 
 	if (!now || now == program_mapping(&context->program, own))
@@ -236,6 +237,57 @@ static bool took_another_stack(struct sandbox *sandbox)
 	return false;
 }
 
+/* The frame whose frame pointer is @fp, if its record there still returns to its caller; or -1. */
+static int frame_of_record(const struct stack *stack, uint64_t fp, uint64_t return_address)
+{
+	for (unsigned int i = 0; i + 1 < stack->count; i++)
+		if (stack->frames[i].regs[arch.fp] == fp && frame_has_record(&stack->frames[i]))
+			return frame_pc(&stack->frames[i + 1]) == return_address ? (int)i : -1;
+	return -1;
+}
+
+/*
+ * A return address that a call pushes is overwritten by the next call. One that the callee saves
+ * may lie anywhere in its frame, and outlast it. So the chain of frame pointers is followed to a
+ * frame that we know. If that is at another call now, it is the innermost that is left.
+ */
+static unsigned int rest_by_records(struct sandbox *sandbox)
+{
+	struct context *context = sandbox->context;
+	const struct regs *regs = faulter_regs(sandbox);
+	uint64_t fp = arch.get(regs, arch.fp), pc = arch.strip(arch.get(regs, arch.link)),
+		 record[2];
+
+	for (int i = 0;
+	     i < MAX_RECORDS && instance_read(&sandbox->instance, fp, record, sizeof(record));
+	     i++, fp = record[0], pc = arch.strip(record[1])) {
+		int index = frame_of_record(&context->stack, fp, arch.strip(record[1]));
+		struct function function;
+		const struct frame *frame;
+
+		if (index < 0)
+			continue;
+		frame = context_frame(context, index);
+		if (!index || pc == frame_pc(frame))
+			return 0;
+		/* A callee that has no record may be there still, and have made the call. */
+		return frame_has_record(frame - 1) ||
+				       (program_function(&context->program, frame_site(frame),
+							 &function) &&
+					pc > function.start && pc <= function.end) ?
+			       index :
+			       0;
+	}
+	return 0;
+}
+
+static bool has_returned_to(const struct frame *frame, uint64_t word, uint64_t sp, uint64_t top)
+{
+	if (!frame->pc_slot)
+		return sp > frame_sp(frame) && sp <= top;
+	return arch.strip(word) != frame_pc(frame) || (sp > frame->pc_slot && sp <= top);
+}
+
 /*
  * A frame is still there if its return address is, and all those outside it. Nothing is unwound,
  * since the instance may have come to rest under generated code, or on a coroutine's stack.
@@ -243,7 +295,7 @@ static bool took_another_stack(struct sandbox *sandbox)
 unsigned int evidence_rest(struct sandbox *sandbox)
 {
 	const struct stack *stack = &sandbox->context->stack;
-	uint64_t sp = faulter_sp(sandbox);
+	uint64_t sp = regs_sp(faulter_regs(sandbox));
 	uint64_t words[STACK_MAX_FRAMES] = { 0 }, top = frame_sp(&stack->frames[stack->count - 1]);
 	struct iovec slots[STACK_MAX_FRAMES];
 	unsigned int rest = stack->count - 1;
@@ -252,11 +304,13 @@ unsigned int evidence_rest(struct sandbox *sandbox)
 		slots[i] =
 			(struct iovec){ (void *)stack->frames[rest - i].pc_slot, sizeof(*words) };
 	read_words(sandbox, slots, rest, words);
-	for (uint64_t *word = words; rest; rest--, word++) {
-		const struct frame *frame = &stack->frames[rest];
+	for (uint64_t *word = words; rest && !has_returned_to(&stack->frames[rest], *word, sp, top);
+	     word++)
+		rest--;
+	if (arch.link != NO_REGISTER) {
+		unsigned int least = rest_by_records(sandbox);
 
-		if (*word != frame_pc(frame) || (sp > frame->pc_slot && sp <= top))
-			break;
+		rest = MAX(rest, least);
 	}
 	return rest;
 }
