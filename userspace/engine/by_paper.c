@@ -65,7 +65,7 @@ static struct paper_result result_of(const struct candidate *candidate)
 				      outcome->rest > discarded ? outcome->rest - discarded : 0 };
 }
 
-void search_by_paper(struct search *search)
+static void rank(struct search *search)
 {
 	struct paper_limits limits = { search->settings->steps, search->settings->frames };
 	struct candidates all = { .count = 0 };
@@ -92,6 +92,19 @@ void search_by_paper(struct search *search)
 			best = result;
 		}
 	}
+}
+
+/* Counts of two kinds are never compared, and nothing is kept of trials that were miscounted. */
+void search_by_paper(struct search *search)
+{
+	const struct search untouched = *search;
+
+	rank(search);
+	if (!search->trials.miscounted)
+		return;
+	*search = untouched;
+	search->trials.counter = COUNTER_STEPS;
+	rank(search);
 }
 
 /* No trial: SBET, or else VOER. */

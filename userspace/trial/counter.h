@@ -1,19 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The hardware's count of an instance's instructions. */
+/* Counts an instance's instructions: by the hardware where that can be had, or by single steps. */
 #ifndef TRIAL_COUNTER_H
 #define TRIAL_COUNTER_H
 
-#include "engine/engine.h"
+#include "trial/instance.h"
+#include "trial/trial.h"
 
-/* Opens a disabled counter, or fails as perf_event_open() does. */
+struct tally {
+	struct trials *trials;
+	int perf; /* a descriptor, or -1 */
+	uint64_t count;
+};
+
+/* Opens a disabled counter that overflows at @period, or fails as perf_event_open() does. */
 int counter_open(pid_t instance, uint64_t period);
 
 /*
- * Starts counting, and has @instance stopped by SIGSTOP at or soon after @period instructions,
- * unless that is 0. Returns a descriptor, or -1 where there is no counter to be had.
+ * Counts nothing unless @trials has @max_steps. The hardware has @instance stopped by SIGSTOP at
+ * that many instructions, or some time later. If it fails the trials, it sets their @miscounted.
  */
-int counter_start(const struct engine_hooks *hooks, pid_t instance, uint64_t period);
-/* Returns false if the counter has not run all along, as when others need the hardware. */
-bool counter_read(int counter, uint64_t *count);
+void tally_init(struct tally *tally, struct trials *trials, pid_t instance);
+void tally_deinit(struct tally *tally);
+
+/* Whether the instance has to be stopped after each instruction. */
+static inline bool tally_steps(const struct tally *tally)
+{
+	return tally->trials->counter == COUNTER_STEPS;
+}
+
+/* Around each run of the program's own code, so that the calls which we inject do not count. */
+void tally_start(struct tally *tally);
+void tally_stop(struct tally *tally, const struct stop *stop);
 
 #endif

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "process/tracee.h"
-#include "trial/counter.h"
 #include "trial/evidence.h"
 
 enum {
@@ -18,7 +17,7 @@ enum {
 
 bool trials_are_late(const struct trials *trials)
 {
-	return trials->error || monotonic_ns() >= trials->deadline_ns;
+	return trials->error || trials->miscounted || monotonic_ns() >= trials->deadline_ns;
 }
 
 static void on_tick(int signal)
@@ -36,7 +35,7 @@ bool driver_init(struct driver *driver, struct trials *trials, struct outcome *o
 {
 	struct sandbox *sandbox = &driver->sandbox;
 
-	*driver = (struct driver){ .trials = trials, .counter = -1 };
+	*driver = (struct driver){ .trials = trials, .tally = { trials, -1 } };
 	*outcome = (struct outcome){ .waits_on = -1 };
 	sandbox->context = sandbox->files.context = trials->context;
 	sandbox->outcome = outcome;
@@ -49,9 +48,7 @@ bool driver_init(struct driver *driver, struct trials *trials, struct outcome *o
 	tracee_set_mask(sandbox->instance.pid, trials->context->thread.blocked);
 	clock_getcpuclockid(sandbox->instance.pid, &driver->clock);
 	driver->began_ns = clock_ns(driver->clock);
-	driver->counter = counter_start(trials->hooks, sandbox->instance.pid, trials->max_steps);
-	if (driver->counter >= 0 || trials->max_steps)
-		trials->counter = driver->counter >= 0 ? COUNTER_PERF : COUNTER_STEPS;
+	tally_init(&driver->tally, trials, sandbox->instance.pid);
 	evidence_begin(sandbox);
 	set_ticks(TICK_US);
 	return true;
@@ -63,18 +60,21 @@ void driver_deinit(struct driver *driver)
 
 	set_ticks(0);
 	sigaction(SIGALRM, &driver->old_alarm, NULL);
-	if (driver->counter >= 0)
-		close(driver->counter);
+	tally_deinit(&driver->tally);
 	strands_deinit(&sandbox->strands);
 	files_deinit(&sandbox->files);
 	instance_deinit(&sandbox->instance);
 }
 
-/* The budget is CPU time, so that a loaded machine does not change what a trial shows. */
+/*
+ * The budget is CPU time, so that a loaded machine does not change what a trial shows. Nor may the
+ * cost of single steps, so they have only their count.
+ */
 static bool is_spent(struct driver *driver)
 {
 	return trials_are_late(driver->trials) ||
-	       clock_ns(driver->clock) - driver->began_ns > driver->trials->budget_ns;
+	       (!tally_steps(&driver->tally) &&
+		clock_ns(driver->clock) - driver->began_ns > driver->trials->budget_ns);
 }
 
 static bool turn_is_over(struct driver *driver)
@@ -88,19 +88,15 @@ static bool turn_is_over(struct driver *driver)
 }
 
 /* An overflow may come late, but what the instance did beyond the limit then does not count. */
-static void count(struct driver *driver)
+static void count(struct driver *driver, const struct stop *stop)
 {
 	struct outcome *outcome = driver->sandbox.outcome;
 	uint64_t limit = driver->trials->max_steps;
 
-	if (driver->counter >= 0 && !counter_read(driver->counter, &outcome->steps) && limit)
-		sandbox_end(&driver->sandbox, ENDING_UNMODELLED, 0);
-	else if (driver->counter < 0 && limit)
-		outcome->steps++;
-	if (limit && outcome->steps >= limit) {
-		outcome->steps = limit;
+	tally_stop(&driver->tally, stop);
+	outcome->steps = MIN(driver->tally.count, limit);
+	if (limit && (outcome->steps == limit || trials_are_late(driver->trials)))
 		sandbox_end(&driver->sandbox, ENDING_TIMEOUT, 0);
-	}
 }
 
 static struct stop await(struct driver *driver)
@@ -160,18 +156,16 @@ static bool concerns_trial(struct driver *driver, const struct stop *stop, bool 
 struct stop driver_run(struct driver *driver, bool step, int signal)
 {
 	struct sandbox *sandbox = &driver->sandbox;
-	bool counts_steps = driver->trials->max_steps && driver->counter < 0;
 
 	for (; !driver_ended(driver); signal = 0) {
 		struct stop stop;
 
-		instance_resume(&sandbox->instance, step || counts_steps, signal);
+		tally_start(&driver->tally);
+		instance_resume(&sandbox->instance, step || tally_steps(&driver->tally), signal);
 		stop = await(driver);
+		count(driver, &stop);
 		if (stop.kind == STOP_GONE)
 			sandbox_end(sandbox, ENDING_FAULTS, SIGKILL);
-		count(driver);
-		if (counts_steps && trials_are_late(driver->trials))
-			sandbox_end(sandbox, ENDING_TIMEOUT, 0);
 		if (!driver_ended(driver) && concerns_trial(driver, &stop, step))
 			return stop;
 	}

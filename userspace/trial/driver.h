@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "trial/counter.h"
 #include "trial/sandbox.h"
 #include "trial/trial.h"
 
@@ -14,7 +15,7 @@ struct driver {
 	struct trials *trials;
 	clockid_t clock; /* of the instance's CPU time */
 	uint64_t began_ns, turn_began_ns;
-	int counter;
+	struct tally tally;
 	bool stopping; /* we have sent the SIGSTOP that is to come */
 	struct sigaction old_alarm;
 };

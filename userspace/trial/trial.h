@@ -22,6 +22,7 @@ struct trials {
 	bool follows_up; /* a program that waits for a command is then given a blank line */
 	bool babbles; /* and that line has a word in it, which means nothing */
 	enum counter counter; /* as the trials have found it */
+	bool miscounted; /* the hardware's count has a gap, so no more trials are run */
 	int error; /* why an instance could not be made */
 };
 
