@@ -28,7 +28,9 @@ class Counter(Protected):
                 ladder.finish()
                 rival.kill()
         shown = self.complete([REPRIEVE, "info", "--json", self.record(ladder.pid)["id"]])
-        return json.loads(shown.stdout)
+        record = json.loads(shown.stdout)
+        self.assertTrue(record["candidates"], record["reason"])
+        return record
 
     def rival(self, manner):
         rival = self.start([PROGRAMS / "rival", manner, "0"])
@@ -96,8 +98,8 @@ class Counter(Protected):
         self.assertEqual(self.crash(ranking="evidence")["counter"], "none")
 
     def test_info_and_doctor_name_the_kind_of_count(self):
-        for record, text in ((self.crash(), "by perf"), (self.stepped(), "by single steps")):
-            self.assertIn(text, self.complete([REPRIEVE, "info", record["id"]]).stdout)
+        for crash, text in ((self.crash, "by perf"), (self.stepped, "by single steps")):
+            self.assertIn(text, self.complete([REPRIEVE, "info", crash()["id"]]).stdout)
         self.assertIn("counted by perf", self.complete([REPRIEVE, "doctor"]).stdout)
 
 

@@ -1,16 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Each test_*.c here is a kselftest program. cost.c is a benchmark, and they share the rest.
 
-KSELFTESTS := $(patsubst %.c,$(B)/%,$(wildcard selftests/kernel/test_*.c))
-KSELFTEST_RIG := $(call objects,$(addprefix selftests/kernel/,rig.c stalled_fs.c x86.c))
+KSELFTESTS := $(patsubst %.c,$(B)/%,$(filter-out $(if $(filter x86_64,$(ARCH)),%_aarch64.c),\
+	$(wildcard selftests/kernel/test_*.c)))
+KSELFTEST_RIG := $(call objects,$(addprefix selftests/kernel/,rig.c stalled_fs.c $(ARCH).c))
 KSELFTEST_HARNESS := $(B)/kselftest/kselftest_harness.h
 
 TESTS += selftests/kernel/run
 TEST_NEEDS += $(KSELFTESTS) $(DEBIAN_MODULES)
+ARM64_TESTS += selftests/kernel/run
+ARM64_NEEDS += $(KSELFTESTS)
 BENCHES += selftests/kernel/bench
 BENCH_NEEDS += $(B)/selftests/kernel/cost
 GENERATED += $(KSELFTEST_HARNESS)
 TEST_PACKAGES += qemu-system-x86
+TIDY_SKIP += $(if $(filter aarch64,$(ARCH)),selftests/kernel/x86_64.c)
 
 $(KSELFTEST_HARNESS):
 	@mkdir -p $(@D)

@@ -269,7 +269,8 @@ bool vdso_has_clock(void)
 
 	MUST(read(fd, name, sizeof(name) - 1) > 0);
 	close(fd);
-	return !strncmp(name, "tsc", 3) || !strncmp(name, "kvm-clock", 9);
+	return !strncmp(name, "tsc", 3) || !strncmp(name, "kvm-clock", 9) ||
+	       !strncmp(name, "arch_sys_counter", 16);
 }
 
 bool is_asleep_in(pid_t tid, long number)

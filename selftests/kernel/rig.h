@@ -21,6 +21,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "arch.h"
 #include "backend/module/module.h"
 #include "backend/module/worker.h"
 #include "engine/terms.h"
@@ -124,21 +125,5 @@ void set_faults(const char *key, const char *value);
 #define STALLED_LOOKUP STALLED_FOLDER "/missing" /* nor is a look-up of this */
 pid_t stalled_fs_start(void);
 void stalled_fs_stop(pid_t server);
-
-/* x86.c: leaf functions that fault. */
-long fault_load(const void *address);
-long fault_divide(long divisor);
-long fault_illegal(void);
-/* Keeps @value in a vector register while it faults, or reads a byte from @fd. Returns it. */
-long fault_with_vector(long value);
-long read_with_vector(long fd, void *buffer, long value);
-long vector_value(void);
-long vector_in(const struct thread *thread);
-void fault_in_32_bit_mode(void);
-/* Spoils each register that a patch may not change in turn. Returns false after the last. */
-bool spoil_register(struct regs *regs, int which);
-void return_from_fault(struct regs *regs, long value);
-/* Points @regs at a call of @function, which ends in SIGTRAP. */
-void prepare_call(struct regs *regs, long (*function)(void));
 
 #endif

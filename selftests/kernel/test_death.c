@@ -149,9 +149,9 @@ static void by_dead_daemon(struct frozen *frozen)
 	MUST(dup2(0, module_incident_fd(rig)) >= 0 && rig_outcome(frozen->fd) == REPRIEVE_DECLINED);
 }
 
-static int divide(void)
+static int fault_peculiarly(void)
 {
-	return fault_divide(0);
+	return fault_peculiar();
 }
 
 static int send_abort(void)
@@ -179,7 +179,7 @@ FIXTURE_VARIANT(death)
 };
 
 FIXTURE_VARIANT_ADD(death, null){ fault_once, SIGSEGV };
-FIXTURE_VARIANT_ADD(death, divide){ divide, SIGFPE };
+FIXTURE_VARIANT_ADD(death, peculiar){ fault_peculiarly, PECULIAR_SIGNAL };
 FIXTURE_VARIANT_ADD(death, abort){ send_abort, SIGABRT };
 FIXTURE_VARIANT_ADD(death, kill){ kill_self, SIGBUS };
 FIXTURE_VARIANT_ADD(death, blocked){ fault_while_blocked, SIGILL };
@@ -282,7 +282,7 @@ static void *sleep_for_ever(void *unused)
 static int fault_and_live_on(void)
 {
 	thread_start(sleep_for_ever, NULL);
-	UNTIL(board->values[0] && is_asleep_in(board->values[0], SYS_pause));
+	UNTIL(board->values[0] && is_asleep_in(board->values[0], PAUSE_CALL));
 	board->ready = !fault_once();
 	return pause();
 }

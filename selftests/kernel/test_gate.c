@@ -8,9 +8,9 @@
 
 #include "harness.h"
 
-static int divide(void)
+static int fault_peculiarly(void)
 {
-	return fault_divide(0) != ANSWER;
+	return fault_peculiar() != ANSWER;
 }
 
 static int trap(void)
@@ -40,9 +40,12 @@ TEST(each_kind_freezes_and_resumes)
 		int (*victim)(void);
 		int signo, code;
 	} kinds[] = {
-		{ fault_once, SIGSEGV, SEGV_MAPERR }, { divide, SIGFPE, FPE_INTDIV },
-		{ trap, SIGILL, ILL_ILLOPN },	      { read_past_file, SIGBUS, BUS_ADRERR },
-		{ raise_abort, SIGABRT, SI_TKILL },   { kill_self, SIGSEGV, SI_USER },
+		{ fault_once, SIGSEGV, SEGV_MAPERR },
+		{ fault_peculiarly, PECULIAR_SIGNAL, PECULIAR_CODE },
+		{ trap, SIGILL, ILLEGAL_CODE },
+		{ read_past_file, SIGBUS, BUS_ADRERR },
+		{ raise_abort, SIGABRT, SI_TKILL },
+		{ kill_self, SIGSEGV, SI_USER },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {

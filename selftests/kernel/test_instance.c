@@ -185,7 +185,7 @@ TEST(a_bad_access_faults_as_in_the_task)
 		map_anonymous(PAGE, PROT_NONE, MAP_PRIVATE),
 		map_file(PAGE, 2 * PAGE, MAP_SHARED) + PAGE,
 		map_file(PAGE, 2 * PAGE, MAP_PRIVATE) + PAGE,
-		(void *)(1UL << 62),
+		(void *)(1UL << 54),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
@@ -257,6 +257,34 @@ TEST(it_has_the_handlers_the_alternate_stack_and_the_vector_registers)
 	EXPECT_LT(regs_sp(&regs) - (uintptr_t)altstack, sizeof(altstack));
 	frozen.in->ops->discard(frozen.in, instance);
 	EXPECT_EQ(MARK, try(vector_value));
+	EXPECT_EQ(0, rig_resume(&frozen));
+	EXPECT_EQ(0, victim_status(pid));
+}
+
+static void move_to_cpu(pid_t pid, int cpu)
+{
+	cpu_set_t one = {};
+
+	CPU_SET(cpu, &one);
+	MUST(!sched_setaffinity(pid, sizeof(one), &one));
+}
+
+/* It is made anew on one CPU, while another still holds the registers of its last trial. */
+TEST(it_has_the_vector_registers_whichever_cpu_it_runs_on)
+{
+	pid_t pid = rig_freeze(fault_with_handler, &frozen);
+	long result;
+
+	move_to_cpu(0, 0);
+	for (int round = 0; round < 5; round++) {
+		pid_t instance = spawn();
+
+		move_to_cpu(instance, 1);
+		ASSERT_EQ(0, instance_call(frozen.in, instance, vector_take, &result));
+		EXPECT_EQ(MARK, result);
+		move_to_cpu(instance, 0);
+		frozen.in->ops->discard(frozen.in, instance);
+	}
 	EXPECT_EQ(0, rig_resume(&frozen));
 	EXPECT_EQ(0, victim_status(pid));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* All that the tests know of x86-64. */
+/* All that the common tests know of x86-64. */
 #include <string.h>
 
 #include "rig.h"
@@ -15,17 +15,18 @@ enum {
 extern const char faults_begin[], faults_end[], just_return[], call_and_trap[];
 
 asm(".text\n"
-    ".globl fault_load, fault_divide, fault_illegal, fault_with_vector\n"
-    ".globl read_with_vector, vector_value\n"
+    ".globl fault_load, fault_peculiar, fault_illegal, fault_with_vector\n"
+    ".globl read_with_vector, vector_value, vector_take\n"
     "faults_begin:\n"
     "fault_load: mov (%rdi), %rax\n"
     "just_return: ret\n"
-    "fault_divide: xor %edx, %edx; div %rdi; ret\n"
+    "fault_peculiar: xor %edx, %edx; div %rdx; ret\n"
     "fault_illegal: ud2\n"
     "faults_end:\n"
     "fault_with_vector: movq %rdi, %xmm15; mov $16, %edi; call fault_load; jmp vector_value\n"
     "read_with_vector: movq %rdx, %xmm15; mov $1, %edx; xor %eax, %eax; syscall\n"
     "vector_value: movq %xmm15, %rax; ret\n"
+    "vector_take: movq %xmm15, %rax; pxor %xmm15, %xmm15; ret\n"
     "call_and_trap: call *%rax; int3\n");
 
 long vector_in(const struct thread *thread)
