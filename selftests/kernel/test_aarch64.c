@@ -100,15 +100,26 @@ TEST(an_instance_signs_as_the_task_does_and_nobody_else_is_affected)
 
 static uint32_t *guarded;
 
-static long call_without_landing_pad(void)
+/* QEMU remembers whether a place was guarded, so each call goes to another. */
+static long call_without_landing_pad(int entry)
 {
-	((void (*)(void))guarded)();
+	((void (*)(void))&guarded[2 * entry])();
 	return 0;
+}
+
+static long call_first(void)
+{
+	return call_without_landing_pad(0);
+}
+
+static long call_third(void)
+{
+	return call_without_landing_pad(2);
 }
 
 static long drop_guard_and_call(void)
 {
-	return mprotect(guarded, PAGE, PROT_READ | PROT_EXEC) ?: call_without_landing_pad();
+	return mprotect(guarded, PAGE, PROT_READ | PROT_EXEC) ?: call_without_landing_pad(1);
 }
 
 TEST(a_bad_branch_faults_in_each_instance_and_a_patch_can_undo_it)
@@ -118,14 +129,14 @@ TEST(a_bad_branch_faults_in_each_instance_and_a_patch_can_undo_it)
 
 	NEEDS(AT_HWCAP2, HWCAP2_BTI);
 	guarded = map_anonymous(PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
-	guarded[0] = NOP;
-	guarded[1] = RET;
+	for (int i = 0; i < 6; i++)
+		guarded[i] = i % 2 ? RET : NOP;
 	ASSERT_EQ(0, mprotect(guarded, PAGE, PROT_READ | PROT_EXEC | PROT_BTI));
-	pid = rig_freeze((void *)call_without_landing_pad, &frozen);
+	pid = rig_freeze((void *)call_first, &frozen);
 	EXPECT_EQ(SIGILL, frozen.in->signo);
-	EXPECT_EQ(-SIGILL, try(call_without_landing_pad));
+	EXPECT_EQ(-SIGILL, try(call_first));
 	EXPECT_EQ(0, try(drop_guard_and_call));
-	EXPECT_EQ(-SIGILL, try(call_without_landing_pad));
+	EXPECT_EQ(-SIGILL, try(call_third));
 
 	rig_patch(frozen.in, &patch);
 	EXPECT_NE(0, patch.regs.user.pstate & PSR_BTYPE_MASK);
@@ -229,6 +240,7 @@ long fill_sve(long first), sum_sve(void), fault_with_sve(long first);
 void spin_with_sve(long first, volatile long *ready);
 
 asm(".text; .arch_extension sve\n"
+    ".globl sum_sve\n"
     "fill_sve: index z31.d, x0, 1; ptrue p7.d; ret\n"
     "spin_with_sve: bl fill_sve; str x0, [x1]; b .\n"
     "fault_with_sve: mov x9, x30; bl fill_sve; mov x0, 16; bl fault_load; mov x30, x9\n"
