@@ -176,6 +176,28 @@ static void perrors(long key)
 		printf("value %ld\n", value), fflush(stdout), fflush(stderr);
 }
 
+KEPT static int look_up_or_complain(long key, long *value)
+{
+	if (look_up(key, value) >= 0)
+		return 0;
+	fputs("error: no such key\n", stderr);
+	return -1;
+}
+
+/* As a shell does, it keeps a file open, and starts a program once a command has succeeded. */
+static void spawns(long key)
+{
+	static FILE *history;
+	long value;
+
+	history = history ?: fopen("history", "w");
+	if (look_up_or_complain(key, &value))
+		return;
+	if (!fork())
+		_exit(0);
+	printf("value %ld\n", value);
+}
+
 /* Its handler says nothing of the error. */
 KEPT __attribute__((noreturn)) static void give_up(const char *why)
 {
@@ -229,6 +251,7 @@ static const struct style styles[] = {
 	{ "resynchronises", resynchronises },
 	{ "unwinds", unwinds },
 	{ "wraps", wraps },
+	{ "spawns", spawns },
 	{ "perrors", perrors },
 	{ "defaults", defaults },
 	{ "nests", nests },

@@ -109,6 +109,10 @@ class HiddenErrors(Sessions):
         self.begin("perrors", program="errors", settings={"strategies": "return"})
         self.survives("0", shown="cannot look it up: Bad address")
 
+    def test_a_command_whose_success_would_start_a_program(self):
+        self.begin("spawns", program="errors", settings={"strategies": "return"})
+        self.survives("0", complaint="error: no such key")
+
     def test_an_overflow_under_frames_that_repeat_too(self):
         self.raises("nests", DEEP, "reprieve: stack overflow")
 

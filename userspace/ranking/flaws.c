@@ -144,6 +144,16 @@ const char *skipped_cleanup(const struct candidate *candidate, const struct scen
 	return locked_file(outcome, scene);
 }
 
+/* A shell's probe ends where it starts the next program, long after the discarded frames are done. */
+static bool probe_outlasts(const struct candidate *candidate, const struct scene *scene)
+{
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->probes[i] == PROBE_WHOLE && scene->trials[i]->forks &&
+		    scene->trials[i]->rest > candidate_discards(candidate))
+			return true;
+	return false;
+}
+
 const char *half_done(const struct candidate *candidate, const struct scene *scene)
 {
 	struct audience audience = scene_audience(scene);
@@ -157,6 +167,7 @@ const char *half_done(const struct candidate *candidate, const struct scene *sce
 	/* Every frame that is left takes an error path that its author wrote for this very call. */
 	if (candidate->nearest && candidate->fate.own && candidate->fate.gives_up)
 		audience.finished = true;
+	audience.known |= !scene->serves && probe_outlasts(candidate, scene);
 	if (audience.others || (audience.passed && !scene->serves))
 		return "the operation was about to tell a third party, which would fall out of step";
 	if (audience.stores)

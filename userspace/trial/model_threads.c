@@ -78,8 +78,10 @@ static long model_clone(struct sandbox *sandbox, const struct system_call *call)
 	uint64_t flags = call->args[0];
 	pid_t tid;
 
-	if (!(flags & CLONE_THREAD))
+	if (!(flags & CLONE_THREAD)) {
+		sandbox->outcome->forks = strands_in_faulter(&sandbox->strands);
 		return model_refuse(sandbox, call);
+	}
 	child.regs = sandbox->instance.regs;
 	tracee_get_mask(sandbox->instance.pid, &child.blocked);
 	arch.set(&child.regs, arch.result, 0);
