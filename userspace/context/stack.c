@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include <string.h>
+
 #include "binary/cfi.h"
 #include "code/code.h"
 #include "code/epilogue.h"
@@ -12,6 +14,7 @@ enum {
 	MAX_DEPTH = 8 << 20,
 	MAX_UNDESCRIBED = 1 << 16,
 	MAX_SIGNAL_FRAMES = 16,
+	WINDOW = 64 << 10,
 	MAX_TRAMPOLINE = 16, /* bytes */
 };
 
@@ -24,11 +27,32 @@ struct unwinder {
 	struct stack *stack;
 	unsigned int undescribed;
 	struct frame outer[HALF]; /* a ring of the last frames beyond the first HALF */
+	uint64_t window_start, window_size;
+	unsigned char window[WINDOW];
 };
 
 static bool read_task(void *program, uint64_t address, void *buffer, size_t size)
 {
 	return program_read(program, address, buffer, size);
+}
+
+/* The megabytes of a runaway recursion are looked at once, so they are read in bulk and not kept. */
+static bool read_in_passing(void *data, uint64_t address, void *buffer, size_t size)
+{
+	struct unwinder *unwinder = data;
+	struct incident *in = unwinder->program->incident;
+
+	if (address - unwinder->window_start >= unwinder->window_size) {
+		ssize_t got;
+
+		unwinder->window_start = page_of(address);
+		got = in->ops->read(in, unwinder->window_start, unwinder->window, WINDOW);
+		unwinder->window_size = got > 0 ? got : 0;
+	}
+	if (address - unwinder->window_start + size > unwinder->window_size)
+		return program_read(unwinder->program, address, buffer, size);
+	memcpy(buffer, unwinder->window + (address - unwinder->window_start), size);
+	return true;
 }
 
 static bool evaluate(const struct stack_reader *reader, const struct place *place,
@@ -119,7 +143,9 @@ static int step(struct unwinder *unwinder, const struct frame *inner, struct fra
 {
 	struct program *program = unwinder->program;
 	const struct cfi_rule *rule = rule_of(program, inner);
-	struct stack_reader reader = { read_task, program };
+	struct stack_reader reader = inner->depth < STACK_MAX_FRAMES ?
+					     (struct stack_reader){ read_task, program } :
+					     (struct stack_reader){ read_in_passing, unwinder };
 	struct stack *stack = unwinder->stack;
 	int result;
 
@@ -184,6 +210,7 @@ void stack_unwind(struct stack *stack, struct program *program, const struct reg
 
 	unwinder.program = program;
 	unwinder.stack = stack;
+	unwinder.window_start = unwinder.window_size = 0;
 	unwinder.undescribed = stack->signal_frames = stack->signal_frame = 0;
 	do {
 		struct frame *frame = frame_at(&unwinder, depth++);

@@ -92,6 +92,13 @@ static void try_raiser(struct search *search, struct candidate *candidate)
 	search_try(search, candidate, false);
 }
 
+/* With no message, a server's raiser that is not seen to jump is nearly always its way to crash. */
+static bool is_worth_trying(const struct search *search, const struct candidate *candidate)
+{
+	return candidate->has_message ||
+	       (!candidate->quits && (candidate->jumps || !search->scene.serves));
+}
+
 static void try_raisers(struct search *search, strategy_fn *strategy, enum raisers kind)
 {
 	struct candidates list = { .count = 0 };
@@ -107,8 +114,8 @@ static void try_raisers(struct search *search, strategy_fn *strategy, enum raise
 		struct candidate *candidate = list.all[i];
 
 		if ((kind != RAISERS_DOUBTFUL && kind_of(candidate) != kind) ||
-		    !search_allows(search, candidate) ||
-		    (candidate->quits && !candidate->has_message) || is_dead_end(search, candidate))
+		    !search_allows(search, candidate) || !is_worth_trying(search, candidate) ||
+		    is_dead_end(search, candidate))
 			continue;
 		tries++;
 		try_raiser(search, candidate);

@@ -58,7 +58,8 @@ struct candidate {
 	enum rollback rollback;
 	unsigned int percent; /* of the deadline, for its trial; 0 for what its kind gets */
 	uint64_t stand_in; /* the raiser that a slow one ends in, which trials call in its place */
-	bool quits; /* the code says that this raiser ends the process */
+	bool jumps,
+		quits; /* the code says that this raiser leaves by a jump, or ends the process */
 	bool nearest; /* it returns from the innermost function that can be returned from */
 	struct fate fate;
 	struct outcome *outcome; /* NULL until it has been tried */

@@ -9,11 +9,17 @@
 #include "strategy/leads.h"
 #include "strategy/strategy.h"
 
-/* Between them they reach a handler of any standard type that carries a message. */
-static const char *const standard_throwers[] = {
-	"_ZSt21__throw_runtime_errorPKc",
-	"_ZSt24__throw_invalid_argumentPKc",
-	"_ZSt20__throw_out_of_rangePKc",
+/*
+ * Between them they reach a handler of any standard type that carries a message. The first is all
+ * that std::exception needs, so the others are for code that names their type or its base.
+ */
+static const struct thrower {
+	const char *function, *types[3];
+} standard_throwers[] = {
+	{ "_ZSt21__throw_runtime_errorPKc" },
+	{ "_ZSt24__throw_invalid_argumentPKc",
+	  { "_ZTISt16invalid_argument", "_ZTISt11logic_error" } },
+	{ "_ZSt20__throw_out_of_rangePKc", { "_ZTISt12out_of_range" } },
 };
 
 static enum landing landing_of(struct context *context, unsigned int index)
@@ -100,14 +106,34 @@ static void add_raisers(struct context *context, enum reach reach, struct candid
 		candidate.plan.raises = true;
 		candidate.plan.frame = catches ? from : context->first;
 		candidate.handler = throws ? catches - 1 : lead->frame + 1;
+		candidate.jumps = exits & EXIT_JUMPS;
 		candidate.quits = exits & EXIT_QUITS && !(exits & EXIT_JUMPS);
 		candidates_add(list, context, &candidate);
 	}
 }
 
+static bool may_catch(struct context *context, unsigned int from, const struct thrower *thrower)
+{
+	const struct module *last = NULL;
+
+	for (unsigned int i = from; *thrower->types && i < context->stack.count; i++) {
+		const struct module *module =
+			program_module(&context->program, frame_site(context_frame(context, i)));
+
+		if (!module || module == last || module->role != MODULE_PROGRAM)
+			continue;
+		for (const char *const *type = thrower->types; *type; type++)
+			if (module_symbol(module, *type) || symbol_is_needed(module->binary, *type))
+				return true;
+		last = module;
+	}
+	return !*thrower->types;
+}
+
 static void add_standard_throws(struct context *context, struct candidates *list)
 {
-	struct candidate candidate = { STRATEGY_FTET, WAY_THROW, .has_message = true };
+	struct candidate candidate = { STRATEGY_FTET, WAY_THROW, .has_message = true,
+				       .jumps = true };
 	struct plan *plan = &candidate.plan;
 
 	candidate.handler = find_handler(context, &plan->frame);
@@ -117,9 +143,11 @@ static void add_standard_throws(struct context *context, struct candidates *list
 	plan->step_count = 1;
 	plan->steps->args->kind = ARGUMENT_TEXT;
 	for (size_t i = 0; i < ARRAY_SIZE(standard_throwers); i++) {
-		candidate.subject = program_symbol(&context->program, standard_throwers[i]);
+		candidate.subject =
+			program_symbol(&context->program, standard_throwers[i].function);
 		plan->steps->function = candidate.subject;
-		if (candidate.subject)
+		if (candidate.subject &&
+		    may_catch(context, candidate.handler, &standard_throwers[i]))
 			candidates_add(list, context, &candidate);
 	}
 }

@@ -3,6 +3,12 @@
 #include "arch/x86_64/x86_64.h"
 
 #include <Zydis/Zydis.h>
+#include <string.h>
+
+enum {
+	MEMOS = 1021, /* a prime, so that a remainder spreads the keys */
+	MEMO_KEY = 0xffffff, /* the first three bytes */
+};
 
 static int number_of(ZydisRegister reg)
 {
@@ -171,7 +177,8 @@ static void note_registers(struct insn *insn, const ZydisDecodedOperand *operand
 		insn->writes |= 1UL << number;
 }
 
-bool x86_decode(const void *code, size_t size, uint64_t at, struct insn *insn)
+/* Sets *@portable if the result holds for these bytes at any address. */
+static bool decode(const void *code, size_t size, uint64_t at, struct insn *insn, bool *portable)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	const ZydisAccessedFlags *flags;
@@ -183,6 +190,7 @@ bool x86_decode(const void *code, size_t size, uint64_t at, struct insn *insn)
 		return false;
 
 	*insn = (struct insn){ .at = at, .next = at + x86.length, .op = op_of(&x86) };
+	*portable = !(x86.attributes & ZYDIS_ATTRIB_IS_RELATIVE);
 	if (insn->op == OP_NOP || insn->op == OP_RETURN)
 		return true;
 	for (int i = 0; i < x86.operand_count; i++)
@@ -204,5 +212,38 @@ bool x86_decode(const void *code, size_t size, uint64_t at, struct insn *insn)
 	insn->exchanges = insn->stores && (x86.mnemonic == ZYDIS_MNEMONIC_XCHG ||
 					   x86.mnemonic == ZYDIS_MNEMONIC_CMPXCHG);
 	fold_idiom(insn, &x86, operands);
+	return true;
+}
+
+/*
+ * Compilers emit the same few instructions over and over, and no instruction is the start of
+ * another. So bytes that begin as a remembered instruction does are that instruction.
+ */
+bool x86_decode(const void *code, size_t size, uint64_t at, struct insn *insn)
+{
+	static struct memo {
+		uint64_t bytes;
+		struct insn insn; /* at address 0; it has no length while the slot is empty */
+	} memos[MEMOS];
+	struct memo *memo;
+	bool portable;
+	uint64_t bytes;
+
+	if (size < sizeof(bytes))
+		return decode(code, size, at, insn, &portable);
+	memcpy(&bytes, code, sizeof(bytes));
+	memo = &memos[(bytes & MEMO_KEY) % MEMOS];
+	if (memo->insn.next && !((bytes ^ memo->bytes) << 8 * (sizeof(bytes) - memo->insn.next))) {
+		*insn = memo->insn;
+		insn->at = at;
+		insn->next += at;
+		return true;
+	}
+	if (!decode(code, size, at, insn, &portable))
+		return false;
+	if (portable && insn->next - at <= sizeof(bytes)) {
+		*memo = (struct memo){ bytes, *insn };
+		memo->insn.next -= at;
+	}
 	return true;
 }
