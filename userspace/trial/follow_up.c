@@ -11,8 +11,7 @@
 #include "ranking/output.h"
 #include "trial/evidence.h"
 
-/* It means nothing. A semicolon after it ends a statement where one must, and is harmless elsewhere. */
-#define WORD "xj"
+#define WORD "xj" /* it means nothing */
 
 /* Runs on after @line, or after the end of the input if that is NULL. */
 static void type(struct driver *driver, const char *line, struct outcome *next)
@@ -30,6 +29,15 @@ static void type(struct driver *driver, const char *line, struct outcome *next)
 static bool awaits_line(const struct outcome *outcome)
 {
 	return outcome->ending == ENDING_WAITS && outcome->reads_input;
+}
+
+/* Some languages wait for a semicolon. */
+static void babble(struct driver *driver, struct outcome *next)
+{
+	type(driver, WORD "\n", next);
+	if (awaits_line(next) && output_is_silent(&next->shown, &next->shown, NULL) &&
+	    output_is_silent(&next->errors, &next->errors, NULL))
+		type(driver, ";\n", next);
 }
 
 static bool prompts(const struct outcome *outcome)
@@ -70,7 +78,10 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 	struct outcome next = *outcome;
 
 	if (may_converse || is_heard) {
-		type(driver, babbles ? WORD ";\n" : "\n", &next);
+		if (babbles)
+			babble(driver, &next);
+		else
+			type(driver, "\n", &next);
 		outcome->next_ending = next.ending;
 		outcome->next_sets_terminal = next.sets_terminal;
 		outcome->next_shown = !next.shown.size || (babbles && next.errors.size) ?
