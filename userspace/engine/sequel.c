@@ -82,7 +82,8 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 		return true;
 	/* A raise that was heard has had the program's own clean-up, so any answer will do. */
 	if (candidate->plan.raises && candidate->outcome->told) {
-		if (answers(babble(search, candidate, false)))
+		ours = babble(search, candidate, false);
+		if (answers(ours) && !ours->next_waited)
 			return true;
 		search_survey(search);
 	}
@@ -96,6 +97,7 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 		const struct outcome *theirs = babble(search, witnesses[i], true);
 
 		if (theirs->next_ending == ours->next_ending &&
+		    theirs->next_waited == ours->next_waited &&
 		    output_same(&theirs->next_shown, &ours->next_shown))
 			return true;
 		compared |= is_witness(theirs);

@@ -32,11 +32,13 @@ static bool awaits_line(const struct outcome *outcome)
 }
 
 /* Some languages wait for a semicolon. */
-static void babble(struct driver *driver, struct outcome *next)
+static void babble(struct driver *driver, struct outcome *outcome, struct outcome *next)
 {
 	type(driver, WORD "\n", next);
-	if (awaits_line(next) && output_is_silent(&next->shown, &next->shown, NULL) &&
-	    output_is_silent(&next->errors, &next->errors, NULL))
+	outcome->next_waited = awaits_line(next) &&
+			       output_is_silent(&next->shown, &next->shown, NULL) &&
+			       output_is_silent(&next->errors, &next->errors, NULL);
+	if (outcome->next_waited)
 		type(driver, ";\n", next);
 }
 
@@ -79,7 +81,7 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 
 	if (may_converse || is_heard) {
 		if (babbles)
-			babble(driver, &next);
+			babble(driver, outcome, &next);
 		else
 			type(driver, "\n", &next);
 		outcome->next_ending = next.ending;

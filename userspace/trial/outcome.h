@@ -74,6 +74,7 @@ struct outcome {
 	enum ending next_ending;
 	struct text next_shown;
 	bool next_sets_terminal;
+	bool next_waited; /* a word in that line met silence, and a semicolon was sent after it */
 	const struct outcome
 		*babbled; /* the same trial with a word in that line, once it has been run */
 
