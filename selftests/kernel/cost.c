@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "engine/terms.h"
+#include "base/terms.h"
 #include "rig.h"
 
 enum {

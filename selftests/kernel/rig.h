@@ -24,7 +24,7 @@
 #include "arch.h"
 #include "backend/module/module.h"
 #include "backend/module/worker.h"
-#include "engine/terms.h"
+#include "base/terms.h"
 #include "process/tracee.h"
 
 #define PAGE ((size_t)ARCH_PAGE)

@@ -3,9 +3,9 @@
 #ifndef CONTEXT_CONTEXT_H
 #define CONTEXT_CONTEXT_H
 
+#include "base/terms.h"
 #include "context/holdings.h"
 #include "context/stack.h"
-#include "engine/terms.h"
 #include "process/descriptors.h"
 
 /* Every message that a recovery raises begins so, and a trial looks for it in the output. */

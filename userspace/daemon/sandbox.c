@@ -21,8 +21,8 @@
 #include <unistd.h>
 
 #include "backend/module/worker.h"
+#include "base/terms.h"
 #include "daemon/log.h"
-#include "engine/terms.h"
 #include "policy/file.h"
 
 #define MUST(call) must((call) >= 0, #call)

@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "engine/terms.h"
+#include "base/terms.h"
 
 enum {
 	REPORT_MAX_FRAMES = 64,

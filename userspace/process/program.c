@@ -8,8 +8,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/terms.h"
 #include "binary/symbols.h"
-#include "engine/terms.h"
 
 enum {
 	POOL_SIZE = 120 << 10, /* under malloc's threshold for mmap */

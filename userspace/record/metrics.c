@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/terms.h"
 #include "base/text.h"
-#include "engine/terms.h"
 #include "policy/file.h"
 #include "record/field.h"
 

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "engine/terms.h"
+#include "base/terms.h"
 
 enum {
 	OUTCOME_MAX_PEERS = 32,

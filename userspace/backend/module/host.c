@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/terms.h"
+#include "base/terms.h"
 #include "process/tracee.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "backend/ptrace/proc.h"
-#include "engine/terms.h"
+#include "base/terms.h"
 
 /* Version 1 writes "no limit" as the highest whole number of pages. */
 #define LEAST_UNLIMITED (1ULL << 62)

@@ -19,7 +19,7 @@
 #include "backend/ptrace/remainder.h"
 #include "backend/ptrace/stop.h"
 #include "backend/ptrace/task.h"
-#include "engine/terms.h"
+#include "base/terms.h"
 #include "process/tracee.h"
 
 #define NO_TIMEOUT UINT64_MAX

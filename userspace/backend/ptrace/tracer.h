@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-#include "engine/terms.h"
+#include "base/terms.h"
 #include "process/incident.h"
 
 /* Its name in ps, and how `reprieve detach` knows it. */

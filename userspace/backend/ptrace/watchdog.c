@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "engine/terms.h"
+#include "base/terms.h"
 
 enum {
 	GRACE_S = 10

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The words that settings, reports and records share. Each table is indexed by its enum. */
-#ifndef ENGINE_TERMS_H
-#define ENGINE_TERMS_H
+#ifndef BASE_TERMS_H
+#define BASE_TERMS_H
 
 #define BIT(n) (1U << (n))
 #ifndef ARRAY_SIZE /* libiberty has it too */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "engine/terms.h"
+#include "base/terms.h"
 
 #include <errno.h>
 
