@@ -53,6 +53,11 @@ class Recoveries(Victim):
         for fault in "wild", "abort":
             self.check(fault, ["raises"], faults="default,wild,abort")
 
+    def test_an_uncaught_exception_is_done_with(self):
+        session = self.working("throws")
+        self.survives(session, "throw")
+        self.assertEqual(session.tell("handling"), "0")
+
     def test_destructors_run(self):
         session = self.working("throws")
         self.survives(session, "null")
@@ -151,6 +156,12 @@ class Declines(Victim):
             """), {"faults": "default,wild,abort"})
             self.assertEqual(session.process.wait(PATIENCE), -signal.SIGABRT, session.errors)
 
+    def test_an_abort_that_has_had_to_try_again(self):
+        session = self.protect(["sh", "-c", 'trap "" ABRT; exec "$0"', *victim("raises")])
+        session.prompt()
+        self.dies(session, "assert", signal.SIGABRT)
+        self.assertIn("past its first signal", self.record(session.pid)["reason"])
+
     def test_a_vfork_child(self):
         self.assertEqual(self.working("raises").tell("vfork"), str(signal.SIGSEGV.value))
 
@@ -177,7 +188,15 @@ class FaultsOnPurpose(Victim):
         self.assertEqual([r["fault"] for r in self.records(session.pid)], ["null", "bus"])
 
     def test_a_real_crash_is_still_recovered(self):
-        self.survives(self.working("raises", "barrier 3"), "null")
+        session = self.working("raises", "barrier 3")
+        self.survives(session, "null")
+        self.assertEqual(session.tell("barrier 2"), "5", "its handler is back")
+        self.survives(session, "stack")
+
+    def test_a_handler_that_the_program_took_away_stays_away(self):
+        session = self.working("raises", "probe 1")
+        self.survives(session, "null")
+        self.assertEqual(session.tell("probe 0"), "0")
 
 
 class Invisibility(Protected):

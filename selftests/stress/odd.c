@@ -24,15 +24,17 @@ enum {
 };
 
 /* The error path counts in it, or only reads it, and so trials do. */
-static volatile char *area;
+static volatile unsigned char *area;
 static int area_prot;
 static long *volatile nowhere;
 static pthread_barrier_t together;
 
 void after_failure(void)
 {
-	if (area && *area >= 0 && area_prot & PROT_WRITE)
+	if (area && area_prot & PROT_WRITE)
 		++*area;
+	else if (area)
+		(void)*area;
 }
 
 static int map_area(int prot, int flags, int fd, off_t offset)
@@ -204,7 +206,7 @@ COMMAND(map_code)
 
 COMMAND(area)
 {
-	*answer = area ? (unsigned char)*area : -1;
+	*answer = area ? *area : -1;
 	return 0;
 }
 

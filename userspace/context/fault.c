@@ -8,12 +8,14 @@
 #include "binary/symbols.h"
 #include "code/code.h"
 #include "code/sites.h"
+#include "context/libc.h"
 
 enum {
 	NULL_REACH = 64 << 10, /* the default vm.mmap_min_addr */
 	STACK_REACH = 64 << 10,
 	SEGV_CONTROL_PROTECTION = 10, /* SEGV_CPERR, whose address is 0 */
 	MIN_REPEATS = 4,
+	ABORT_BUDGET = 400, /* instructions */
 	TURN_SAMPLE = 160, /* frames */
 	LAST_WORDS_REACH = 8, /* bytes of code */
 	LAST_WORDS_BUDGET = 4000,
@@ -93,6 +95,36 @@ static bool follows_sync(struct context *context)
 	return false;
 }
 
+struct abort_lock {
+	struct context *context;
+	bool held;
+};
+
+/* glibc's recursive lock is a futex, a count and its owner. */
+static void check_abort_lock(void *data, const struct site *site)
+{
+	struct abort_lock *lock = data;
+	struct context *context = lock->context;
+
+	lock->held |= value_is_known(site->args[0]) &&
+		      program_word(&context->program, site->args[0].number + 2 * sizeof(int)) ==
+			      libc_thread(context, &context->thread.regs);
+}
+
+/* abort() lets go of its lock only for its first signal. The next abort() would wait for ever. */
+static bool is_second_try(struct context *context, unsigned int frame)
+{
+	struct abort_lock lock = { context };
+	unsigned int budget = ABORT_BUDGET;
+	struct table scanned = { 0 };
+	struct site_scan scan = { &context->program, .scanned = &scanned, &budget, check_abort_lock,
+				  &lock };
+
+	sites_scan(&scan, frame_site(context_frame(context, frame)));
+	table_deinit(&scanned);
+	return lock.held;
+}
+
 static const char *classify_abort(struct context *context)
 {
 	int in_abort = find_on_top(context, aborts);
@@ -101,6 +133,8 @@ static const char *classify_abort(struct context *context)
 	context->fault = FAULT_ABORT;
 	if (in_abort < 0 || in_abort + 1 == (int)context->stack.count)
 		return "the program sent itself the signal on purpose";
+	if (is_second_try(context, in_abort))
+		return "abort() is past its first signal, which the program ignored or handled";
 	caller = frame_site(context_frame(context, in_abort + 1));
 
 	/* What the runtime finds wrong by itself is damage: a canary, a bound, the heap. */
