@@ -9,6 +9,7 @@ import signal
 import socket
 import struct
 import subprocess
+import time
 from pathlib import Path
 
 from session import NOBODY, REPRIEVE, TOP, status_of, wait_for
@@ -76,11 +77,17 @@ class Trials(Hostile):
     @in_guest
     def test_every_system_call(self):
         self.watch(strategies="sbet")
-        before = self.surroundings()
-        for number in random.Random(1).sample(range(CALLS), len(rounds(3, CALLS))):
-            self.assertTrue(self.judged(self.child(f"make_call {number}"))["candidates"])
+        before, began = self.surroundings(), time.time() * 1e6
+        numbers = random.Random(1).sample(range(CALLS), len(rounds(8, CALLS)))
+        for number in numbers:
+            self.child(f"make_call {number}")
+            self.assertEqual(self.session.tell("null"), "11", number)
             self.assertEqual(self.surroundings(), before, number)
         self.others_are_protected()
+        records = [r for r in self.records() if r["time_us"] > began]
+        self.assertGreater(sum(r["count"] for r in records), len(numbers))
+        for record in records:
+            self.assertNotRegex(record["reason"], MISHAP)
 
 
 @once_unless_full
