@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""`ranking=paper` with a hardware counter. It needs the guest that selftests/counter/guest boots."""
+"""`ranking=paper` with a hardware counter. Run it through selftests/counter/guest."""
 import json
 import subprocess
 
@@ -75,7 +75,7 @@ class Counter(Protected):
                 self.assertEqual(record["candidates"][0]["discarded"], chosen)
 
     def test_the_overflow_ends_a_trial(self):
-        """The clock counts instructions here. Single steps or the budget would each take over 1 s."""
+        """The clock counts instructions. Single steps or the budget would each take over 1 s."""
         record = self.crash(timeout=1000000)
         self.assertEqual(self.rungs(record)[SPINS], ("timeout", 1000000))
         self.assertLess(record["pause_us"], 500000)

@@ -21,15 +21,15 @@ class Transcript:
 @dataclass
 class Scene:
     title: str
-    play: Callable[[], Transcript]
+    play: Callable[[list[str]], Transcript]  # takes the words to put before the command
 
 
-def python_session() -> Transcript:
+def python_session(prefix: list[str]) -> Transcript:
     typed = ["import ctypes", "work = [n * n for n in range(1000)]", "sum(work)",
              "ctypes.string_at(0)", "sum(work)"]
-    session = subprocess.run(["/usr/bin/python3", "-qiu"], input="\n".join(typed) + "\n",
-                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-                             timeout=PATIENCE)
+    session = subprocess.run([*prefix, "/usr/bin/python3", "-qiu"], text=True, timeout=PATIENCE,
+                             input="\n".join(typed) + "\n",
+                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     answers = session.stdout.split(">>> ")[1:]
     transcript = Transcript()
     for line, answer in zip(typed, answers):
@@ -69,10 +69,10 @@ def get(transcript: Transcript, who: str, client: HTTPConnection, path: str,
     return answer
 
 
-def nginx_request() -> Transcript:
+def nginx_request(prefix: list[str]) -> Transcript:
     transcript = Transcript()
     command = ["/usr/sbin/nginx", "-p", HERE, "-c", HERE / "nginx.conf", "-e", "/dev/null"]
-    with subprocess.Popen(command) as server:
+    with subprocess.Popen([*prefix, *command]) as server:
         try:
             ada, bob = connect(), connect()
             before = get(transcript, "bob", bob, "/whoami")

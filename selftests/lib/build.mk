@@ -51,11 +51,12 @@ $(LT)/crasher: selftests/lib/crasher.cc include/reprieve.h $(LIB_SHARED)
 .PHONY: examples
 examples: $(EXAMPLES) ## Build libreprieve's examples
 
-TESTS += $(LIB_TESTS) $(addprefix selftests/lib/,examples.py packaging.py recovery.py)
+TESTS += $(LIB_TESTS) $(addprefix selftests/lib/,examples.py packaging.py recovery.py guest)
 TEST_NEEDS += $(LIB_TESTS) $(EXAMPLES) $(LT)/request-loop-stripped $(LT)/crasher
 TEST_PACKAGES += g++ clang
 # The sanitizers are too slow under emulation.
-ARM64_INSIDE += $(filter-out %san,$(LIB_TESTS)) selftests/lib/examples.py
+ARM64_INSIDE += $(filter-out %san,$(LIB_TESTS)) $(addprefix selftests/lib/,examples.py recovery.py)
+ARM64_TESTS += selftests/lib/guest
 ARM64_NEEDS += $(filter-out %san,$(LIB_TESTS)) $(EXAMPLES) $(LT)/request-loop-stripped $(LT)/crasher
 BENCHES += $(LT)/bench
 BENCH_NEEDS += $(LT)/bench

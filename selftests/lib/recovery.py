@@ -1,17 +1,21 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""Programs that use libreprieve, under `reprieve run`."""
+"""Programs that use libreprieve, under recovery. $BACKEND is ptrace (the default) or module."""
+import platform
 import signal
 
 import session
 import tap
+from behaviour.backend import Protected
 
 BUILD = session.TOP / "build"
+# arm64 divides by zero without a fault.
+BY_ZERO = "0" if platform.machine() == "aarch64" else "crash: reprieve: arithmetic fault"
 
 
-class UnderRun(session.Case):
-    def launch(self, program, *args, options=()):
-        return self.start(session.run([str(BUILD / program), *args], *options))
+class Library(Protected):
+    def launch(self, program, *args, **settings):
+        return self.protect([str(BUILD / program), *args], settings)
 
     def converse(self, running, *exchanges):
         for request, reply in exchanges:
@@ -25,7 +29,7 @@ class UnderRun(session.Case):
                       ("length shape", "4"),
                       ("triangle -1", "crash: reprieve: stack overflow"),
                       ("triangle -1", "crash: reprieve: stack overflow"),
-                      ("divide 1 0", "crash: reprieve: arithmetic fault"),
+                      ("divide 1 0", BY_ZERO),
                       ("triangle 4", "10"))
 
     def test_the_request_loop_outlives_each_of_its_bugs(self):
@@ -35,7 +39,7 @@ class UnderRun(session.Case):
         self.check_request_loop("selftests/lib/request-loop-stripped")
 
     def test_observing_recovers_nothing(self):
-        running = self.launch("examples/request-loop", options=["--mode=observe"])
+        running = self.launch("examples/request-loop", mode="observe")
         self.assertEqual(running.ask("length size"), "")
         self.assertEqual(running.finish(), -signal.SIGSEGV)
 
@@ -61,9 +65,9 @@ class UnderRun(session.Case):
 
     def test_a_fault_that_a_handler_repairs_is_no_crash(self):
         text = "some text\n" * 300000
-        result = self.complete(session.run([str(BUILD / "examples/growing-file"), "file"]),
-                               input=text)
-        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        running = self.launch("examples/growing-file", "file")
+        running.send(text[:-1])
+        self.assertEqual((running.finish(), running.errors), (0, ""))
         self.assertTrue((self.folder / "file").read_text() == text)
 
 
