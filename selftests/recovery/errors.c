@@ -241,7 +241,34 @@ static void nests(long key)
 	nest(8);
 }
 
+/* Its complaint ends no line, and the command goes on to print a value. */
+KEPT static void mutter(const char *why)
+{
+	fputs(why, stdout);
+	served++;
+}
+
+KEPT static int fetch(long key, long *value)
+{
+	if (key > 1000) {
+		mutter("the key is too large");
+		return -1;
+	}
+	*value = *find(key);
+	return 0;
+}
+
+static void mutters(long key)
+{
+	long value = 0;
+
+	if (fetch(key, &value) < 0)
+		served++;
+	printf("value %ld\n", value);
+}
+
 static const struct style styles[] = {
+	{ "mutters", mutters },
 	{ "refuses", refuses },
 	{ "prints", prints },
 	{ "hooks", hooks },

@@ -120,6 +120,10 @@ class HiddenErrors(Sessions):
         self.begin("defaults", program="errors", settings={"strategies": "sbet"})
         self.dies("0")
 
+    def test_no_report_whose_line_goes_on_with_a_result(self):
+        self.begin("mutters", program="errors")
+        self.assertNotIn("value", self.session.tell("0") or "")
+
     def test_a_jump_through_a_null_entry_of_a_table(self):
         self.raises("switches")
 

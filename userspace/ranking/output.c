@@ -171,6 +171,12 @@ static const char *cut_label(struct plain *plain, const char *message)
 	return last_line(plain);
 }
 
+bool output_extends(const struct text *text, const struct text *end)
+{
+	return text->size > end->size && text->size <= sizeof(text->bytes) &&
+	       !memcmp(text->bytes + text->size - end->size, end->bytes, end->size);
+}
+
 bool output_holds(const struct text *text, const char *message)
 {
 	struct plain plain;

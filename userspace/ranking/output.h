@@ -19,6 +19,8 @@ bool output_is_silent(const struct text *text, const struct text *idle, const ch
 /* Whether a line of @text begins with the word that @success begins with. */
 bool output_overlaps(const struct text *text, const struct text *success, const struct text *idle);
 bool output_holds(const struct text *text, const char *message);
+/* Whether @text is @end, with something ahead of it. */
+bool output_extends(const struct text *text, const struct text *end);
 /* Whether @text has @message behind a word, as errors have and bare values have not. */
 bool output_labels(const struct text *text, const char *message);
 /* Whether @text begins as @success does, with @message in the place of a result. */

@@ -101,6 +101,10 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 		return rejected("our message did not come out");
 	if (passes_for_result(candidate, scene))
 		return rejected("our message came out as if it were the result");
+	/* A report that ends no line would hide what the command goes on to print. */
+	if (plain && does_more(plain, scene) && output_extends(&outcome->shown, &plain->shown) &&
+	    !(fate->gives_up && fate->clean_to >= scene->loop))
+		return guessed("the program goes on with the command");
 	/* Where the value says nothing, the report must stop what the return alone goes on to do. */
 	if (is_silent(candidate, scene) && (fails || does_more(plain, scene)))
 		return reported("the program reported our message as an error");
