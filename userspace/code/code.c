@@ -160,21 +160,26 @@ bool code_is_tail_call(struct program *program, const struct insn *jump)
 	return rule && rule->cfa.base == arch.sp && rule->cfa.offset <= (int)call_push_size();
 }
 
-bool code_overwrites(struct program *program, uint64_t function, int reg)
+enum first_use code_first_use(struct program *program, uint64_t function, int reg)
 {
 	const struct insn *insn;
+	bool branched = false;
 
-	for (int i = 0; i < MAX_PROLOGUE && (insn = code_at(program, function));
-	     i++, function = insn->next) {
+	for (int i = 0; i < MAX_PROLOGUE && (insn = code_at(program, function)); i++) {
 		const struct operand *memory = insn_memory(insn);
+		bool leaves = insn->op == OP_CALL || insn->op == OP_JUMP;
 
-		if (insn->op >= OP_SYSCALL || insn->reads & 1UL << reg ||
+		if (insn->reads & 1UL << reg ||
 		    (memory && (memory->reg == reg || memory->index == reg)))
+			return USE_READS;
+		if (insn->op == OP_SYSCALL || insn->op >= OP_RETURN)
 			break;
 		if (insn->writes & 1UL << reg)
-			return true;
+			return branched ? USE_UNSEEN : USE_OVERWRITES;
+		branched |= insn->op == OP_BRANCH;
+		function = leaves ? code_target(program, insn) : insn->next;
 	}
-	return false;
+	return USE_UNSEEN;
 }
 
 size_t code_text_length(struct program *program, uint64_t address)

@@ -15,8 +15,16 @@ const struct insn *code_call_before(struct program *program, uint64_t address);
 uint64_t code_target(struct program *program, const struct insn *insn);
 /* Whether a jump is made with the function's frame gone, so that it is a call in all but name. */
 bool code_is_tail_call(struct program *program, const struct insn *jump);
-/* Whether @function is seen to begin by writing @reg without having read it. */
-bool code_overwrites(struct program *program, uint64_t function, int reg);
+
+enum first_use {
+	USE_UNSEEN,
+	USE_READS,
+	USE_OVERWRITES,
+};
+
+/* What the start of @function is seen to do with the value in @reg. */
+enum first_use code_first_use(struct program *program, uint64_t function, int reg);
+
 /* The length of the constant, printable string at @address; 0 if there is none. */
 size_t code_text_length(struct program *program, uint64_t address);
 

@@ -128,7 +128,8 @@ static bool follow_transfer(struct search *search, struct path *path, const stru
 	search->flow.loops |= insn->next == search->origin;
 	search->flow.reach += fresh * CALL_WEIGHT;
 	/* Where a result arrives as the first argument, it seems to be passed to the next call. */
-	if (arch.result == arch.arguments[0] && code_overwrites(program, target, arch.result))
+	if (arch.result == arch.arguments[0] &&
+	    code_first_use(program, target, arch.result) == USE_OVERWRITES)
 		path->state.regs[arch.result].marked = false;
 	state_call(&path->state, insn, target);
 	if (insn->op == OP_CALL)

@@ -117,6 +117,10 @@ static void visit_call(struct walk *walk, const struct insn *call, bool cold)
 		if (site->args[i].kind == VALUE_CONSTANT && site->args[i].number >> 16)
 			text = site->args[i];
 	}
+	/* Where a result arrives as the first argument, only the callee shows that it is passed on. */
+	if (arch.result == arch.arguments[0] && site->after_call && !(site->written & 1) &&
+	    code_first_use(program, site->target, arch.result) == USE_READS)
+		site->written |= 1;
 	/* A function often hands on its first argument without a move. */
 	if (!site->args[0].kind && !(site->written & 1) && !site->after_call)
 		site->args[0] = walk->first_argument;
