@@ -152,7 +152,7 @@ int describe_task(struct incident *in, const struct fault *fault)
 	in->lost = fault->lost;
 	info->signo = fault->signo;
 	info->code = fault->code;
-	info->address = untagged_addr(fault->address);
+	info->address = fault->address;
 	info->flags = task_flags();
 	describe_thread(current, &info->thread);
 	describe_identity(info);

@@ -67,7 +67,7 @@ struct reprieve_info {
 	__u64 cgroup_id;
 	__u64 exe_device, exe_inode; /* as stat() gives them */
 	__u64 core_limit;
-	__u64 address; /* si_addr without its tag, if @code is above 0 */
+	__u64 address; /* si_addr with any tag, if @code is above 0 */
 	__u64 handler; /* the one that would run, or 0 */
 	__s32 signo, code;
 	__u32 flags;

@@ -160,11 +160,12 @@ static int fault_through_tag(void)
 	return fault_load(TAGGED(BAD_ADDRESS)) != ANSWER;
 }
 
-TEST(a_fault_s_address_is_told_without_its_tag)
+/* A pointer whose top byte alone is set is more likely damaged than null. */
+TEST(a_fault_s_address_is_told_with_its_tag)
 {
 	pid_t pid = rig_freeze(fault_through_tag, &frozen);
 
-	EXPECT_EQ((uintptr_t)BAD_ADDRESS, frozen.in->address);
+	EXPECT_EQ((uintptr_t)TAGGED(BAD_ADDRESS), frozen.in->address);
 	EXPECT_EQ(0, rig_resume(&frozen));
 	EXPECT_EQ(0, victim_status(pid));
 }
