@@ -32,7 +32,7 @@ static struct judgement grade_unheard(const struct candidate *candidate, const s
 		return guessed("the program did not go back to its input");
 	if (is_silent(candidate, scene) ? complains(outcome, scene->idle) :
 					  is_error && output_is_sentence(&outcome->shown) &&
-						  !echoes_success(candidate, scene))
+						  !echoes_success(candidate->outcome, scene))
 		return reported("a handler reported an error of its own");
 	if (!is_silent(candidate, scene))
 		return guessed("the program goes on to print something");
@@ -70,7 +70,7 @@ static bool goes_on(const struct candidate *candidate, const struct scene *scene
 {
 	return may_go_on(candidate) && !is_silent(candidate, scene) &&
 	       (output_holds(&candidate->outcome->errors, scene->message) ||
-		echoes_success(candidate, scene));
+		echoes_success(candidate->outcome, scene));
 }
 
 struct judgement grade_raise(const struct candidate *candidate, const struct scene *scene)

@@ -102,8 +102,7 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 	if (passes_for_result(candidate, scene))
 		return rejected("our message came out as if it were the result");
 	/* A report that ends no line would hide what the command goes on to print. */
-	if (plain && does_more(plain, scene) && output_extends(&outcome->shown, &plain->shown) &&
-	    !(fate->gives_up && fate->clean_to >= scene->loop))
+	if (plain && output_extends(&outcome->shown, &plain->shown) && echoes_success(plain, scene))
 		return guessed("the program goes on with the command");
 	/* Where the value says nothing, the report must stop what the return alone goes on to do. */
 	if (is_silent(candidate, scene) && (fails || does_more(plain, scene)))
@@ -111,7 +110,7 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 	if (((outcome->relayed &&
 	      (fails || (fate->own && fate->tested && candidate->plan.value))) ||
 	     is_error_code(candidate)) &&
-	    !echoes_success(candidate, scene))
+	    !echoes_success(candidate->outcome, scene))
 		return reported("the program's error path passed our message on");
 	return guessed("the program goes on with the command");
 }
@@ -133,7 +132,7 @@ static struct judgement grade_noisy(const struct candidate *candidate, const str
 		return guessed("the program goes on to print something");
 	if (!candidate->rival)
 		return wanting(WANT_RIVAL);
-	if (candidate->rival->ending != ENDING_WAITS || echoes_success(candidate, scene))
+	if (candidate->rival->ending != ENDING_WAITS || echoes_success(candidate->outcome, scene))
 		return guessed("what it prints is like what a success prints");
 	return reported("the callee's own error code makes the program report an error");
 }

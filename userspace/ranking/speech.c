@@ -39,11 +39,11 @@ bool complains(const struct outcome *outcome, const struct outcome *other)
 	return output_weight(&outcome->errors) > (other ? output_weight(&other->errors) : 0);
 }
 
-bool echoes_success(const struct candidate *candidate, const struct scene *scene)
+bool echoes_success(const struct outcome *outcome, const struct scene *scene)
 {
 	for (unsigned int i = 0; i < scene->trial_count; i++)
-		if (scene->probes[i] && output_overlaps(&candidate->outcome->shown,
-							&scene->trials[i]->shown, idle_text(scene)))
+		if (scene->probes[i] &&
+		    output_overlaps(&outcome->shown, &scene->trials[i]->shown, idle_text(scene)))
 			return true;
 	return false;
 }

@@ -14,7 +14,7 @@ const struct text *idle_text(const struct scene *scene);
 bool may_be_dropped(const struct outcome *outcome, const struct scene *scene);
 bool is_silent(const struct candidate *candidate, const struct scene *scene);
 bool complains(const struct outcome *outcome, const struct outcome *other);
-bool echoes_success(const struct candidate *candidate, const struct scene *scene);
+bool echoes_success(const struct outcome *outcome, const struct scene *scene);
 bool changes_prompt(const struct outcome *outcome, const struct scene *scene);
 /* Whether a trial goes on to print something, or to start a process. */
 bool does_more(const struct outcome *outcome, const struct scene *scene);
