@@ -41,3 +41,21 @@ else
 	@$(SUBMAKE) -s $(B)/reprieve
 	@selftests/recovery/corpus $(CORPUS) "$(ARGS)" $(CASES)
 endif
+
+# Those that reproduce on arm64, survive on x86-64, and need no compiler and no package's own set-up.
+CORPUS_ARM64 := python-ctypes-null nginx-njs-if-match bash-runaway-function guile-negative-count \
+	haproxy-inc-gpc-untracked jq-todate-nanoseconds ledger-select-comma luajit-ffi-getenv \
+	perl-overload-recursion python-busy-thread python-chained-map sqlite-mmap-truncated \
+	stockfish-option-typo vim-short-circuit yacas-negative-array yacas-unlist-empty
+
+.PHONY: corpus-arm64
+corpus-arm64: CASES ?= $(CORPUS_ARM64)
+corpus-arm64: ## Run part of the crash corpus in an arm64 guest, on both backends; CASES="a b" picks some
+ifeq ($(wildcard $(CORPUS)/run),)
+	@echo "Skipped: there is no crash corpus in $(CORPUS). Name its folder with CORPUS=."
+else
+	@scripts/need $(BUILD_PACKAGES) python3
+	@$(SUBMAKE) -s ARCH=aarch64 all
+	@scripts/debian-root arm64 $$(sed -n 's/^# packages: *//p' $(CASES:%=$(CORPUS)/cases/%/case)) >/dev/null
+	@selftests/vm --arch arm64 --kernel $(SERIES) -- selftests/recovery/corpus-arm64 $(CORPUS) $(CASES)
+endif
