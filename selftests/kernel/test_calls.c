@@ -184,7 +184,7 @@ static void random_patch(struct reprieve_patch *patch, char *scratch)
 		.write_count = random() % 2 ? random() % 2 : random() % (REPRIEVE_MAX_WRITES + 2),
 		.bytes = random_buffer(scratch),
 	};
-	memcpy(&patch->regs, &sound.regs, sizeof(sound.regs));
+	memcpy(&patch->regs, &sound.regs, ARCH_MODULE_REGS_SIZE);
 	if (random() % 4 == 0)
 		PICK(patch->regs.words) = random_word();
 	for (int i = 0; i < REPRIEVE_MAX_LOANS; i++)
