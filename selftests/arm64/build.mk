@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # `make test-arm64` builds with ARCH=aarch64, and takes these lists from the other parts:
 #   ARM64_TESTS   programs that boot guests of their own; selftests/vm defaults to arm64 for them
-#   ARM64_INSIDE  programs that need no module, and are run one after another in one guest
+#   ARM64_INSIDE  programs that need no module, and share guests
 #   ARM64_NEEDS   what must be built before them
 # It lints the files that have aarch64 or arm64 in their paths, which `make lint` on x86 cannot.
 

@@ -15,7 +15,7 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 3600
 
-#define JAIL "/tmp/jail"
+#define JAIL "/tmp/callers-jail"
 #define PICK(array) ((array)[random() % ARRAY_SIZE(array)])
 
 enum {
@@ -144,14 +144,19 @@ static uint64_t random_word(void)
 	}
 }
 
-/* What the kernel writes must not land on this program's own data. @scratch ends at a guard. */
-static uint64_t random_buffer(char *scratch)
+static uint64_t bad_buffer(void)
 {
 	const uint64_t bad[] = { 0, 16, -PAGE, 1ULL << 62, (uintptr_t)fault_once };
 
+	return PICK(bad);
+}
+
+/* What the kernel writes must not land on this program's own data. @scratch ends at a guard. */
+static uint64_t random_buffer(char *scratch)
+{
 	if (random() % 8)
 		return (uintptr_t)scratch + (random() % 4 ? 0 : random() % SCRATCH_BYTES);
-	return PICK(bad);
+	return bad_buffer();
 }
 
 static uint64_t random_path(char *scratch)
@@ -217,7 +222,8 @@ static uint64_t random_argument(unsigned long command, union request *request, c
 	case REPRIEVE_THREADS:
 	case REPRIEVE_DESCRIPTORS:
 		request->list = (struct reprieve_list){ random_buffer(scratch), random_word() };
-		break;
+		/* Not from @scratch, where a victim's pointers lie, which are valid here too. */
+		return random() % 16 ? (uintptr_t)request : bad_buffer();
 	case REPRIEVE_OPEN_PATH:
 		request->open.path = random_path(scratch);
 		request->open.flags = random_word() & (random() % 8 ? O_PATH | O_NOFOLLOW : -1);
