@@ -20,7 +20,7 @@ INSTALL += install-kmod
 LINT += lint-kmod
 TIDY_SKIP += $(wildcard kmod/*.c)
 BUILD_PACKAGES += kmod cpio xz-utils zstd
-TEST_PACKAGES += sparse
+TEST_PACKAGES += sparse perl
 
 # Kbuild writes beside its sources, so it is given links to them.
 # kbuild FOLDER, ARGUMENTS
@@ -65,4 +65,12 @@ $(B)/kmod/sparse.ok: $(B)/kmod/6.1/reprieve.ko
 	+@$(call kbuild,$(<D),KCFLAGS='-Werror -g0' C=2 CF=-Wsparse-error modules)
 	@touch $@
 
-lint-kmod: $(B)/kmod/sparse.ok
+# One source serves two series. It uses -ENOSYS and NR_CPUS only as the marks that the kernel sets.
+$(B)/kmod/checkpatch.ok: $(filter %.c %.h,$(KMOD_SOURCES))
+	@mkdir -p $(@D)
+	kernel=$$(scripts/debian-kernel 6.12 harness) && \
+		perl "$$kernel/harness/checkpatch.pl" --no-tree --strict --terse --no-summary --show-types \
+		--ignore LINUX_VERSION_CODE,CONSTANT_COMPARISON,ENOSYS,NR_CPUS --file $^
+	@touch $@
+
+lint-kmod: $(B)/kmod/sparse.ok $(B)/kmod/checkpatch.ok

@@ -49,7 +49,7 @@ enum reprieve_task_flags {
 	REPRIEVE_TRACED = 1 << 1,
 	REPRIEVE_VFORK = 1 << 2,
 	REPRIEVE_INIT = 1 << 3, /* the host's pid 1 */
-	REPRIEVE_FOREIGN = 1 << 4, /* 32-bit code, a shadow stack, AMX, SME or checked memory tags */
+	REPRIEVE_FOREIGN = 1 << 4, /* 32-bit code, a shadow stack, AMX, SME or checked tags */
 	REPRIEVE_SECCOMP = 1 << 5,
 	REPRIEVE_DUMPABLE = 1 << 6, /* by its own user */
 	REPRIEVE_EXE_DELETED = 1 << 7,
