@@ -54,6 +54,10 @@ _/var/lib/reprieve/records_
 _/var/lib/reprieve/off_, _/run/reprieve/off_
 	The emergency stop.
 
+_/run/reprieve/budgets_
+	The recoveries that count against the budgets. To refill them, delete it
+	while the daemon is stopped.
+
 _/run/reprieve/control_
 	The socket on which *reprieve*(1) asks.
 
