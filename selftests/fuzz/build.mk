@@ -9,9 +9,9 @@ FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SUBJECTS := $(addprefix $(B)/selftests/recovery/,own_type session session-no-cfi plugin.so)
 
 TESTS += selftests/fuzz/quick
-TEST_NEEDS += $(FUZZERS:%=$(FUZZ)/%)
+TEST_NEEDS += fuzzers
 STRESS += selftests/fuzz/run
-STRESS_NEEDS += $(FUZZERS:%=$(FUZZ)/%)
+STRESS_NEEDS += fuzzers
 TEST_PACKAGES += clang libclang-rt-dev
 TIDY_SKIP += $(if $(HAVE_LOCALIZE),,selftests/fuzz/localize.c)
 
@@ -50,10 +50,13 @@ $(FUZZERS:%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ)/selftests/fuzz/%.o $(FUZZ)/core.a
 	clang $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) $(CORE_LIBS) \
 		$(FUZZ_LIBS)
 
-.PHONY: fuzz
-fuzz: ## Fuzz each parser for FUZZ_SECONDS, or those whose name contains T
+# A name of its own, because FUZZERS depends on packages that may not be installed yet.
+.PHONY: fuzz fuzzers
+fuzzers: $(FUZZERS:%=$(FUZZ)/%)
+
+fuzz: ## Fuzz each parser for FUZZ_SECONDS, or the one that T names
 	@scripts/need $(BUILD_PACKAGES) clang libclang-rt-dev g++
-	@$(SUBMAKE) -s $(FUZZERS:%=$(FUZZ)/%)
-	@selftests/fuzz/run $(foreach f,$(FUZZERS),$(if $(findstring $(or $(T),$f),$f),$f))
+	@$(SUBMAKE) -s fuzzers
+	@selftests/fuzz/run $(T)
 
 -include $(shell find $(FUZZ) -name '*.d' 2>/dev/null)
