@@ -34,7 +34,7 @@ static bool has_message(struct sandbox *sandbox, const char *bytes, size_t size)
 	return memmem(bytes, size, message + 1, strlen(message) - 1);
 }
 
-static void append(struct text *text, const char *bytes, size_t size, size_t total)
+void text_append(struct text *text, const char *bytes, size_t size, size_t total)
 {
 	if (text->size < sizeof(text->bytes))
 		memcpy(text->bytes + text->size, bytes,
@@ -49,7 +49,7 @@ static void show(struct sandbox *sandbox, const char *bytes, size_t size, size_t
 
 	sandbox->stale -= stale;
 	sandbox->outcome->told |= has_message(sandbox, bytes + stale, size - stale);
-	append(&sandbox->outcome->shown, bytes + stale, size - stale, total - stale);
+	text_append(&sandbox->outcome->shown, bytes + stale, size - stale, total - stale);
 }
 
 /* A line of a log is text that tells the time of day. A journal's records are data. */
@@ -133,7 +133,7 @@ void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const 
 	}
 	outcome->told |= has_message(sandbox, bytes, size);
 	if (fd == STDERR_FILENO)
-		append(&outcome->errors, bytes, size, total);
+		text_append(&outcome->errors, bytes, size, total);
 	else if (file->kind != DESCRIPTOR_NULL &&
 		 file_same(file, files_get(&sandbox->files, STDOUT_FILENO)) &&
 		 !file_same(file, files_get(&sandbox->files, STDERR_FILENO)))

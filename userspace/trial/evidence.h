@@ -5,8 +5,11 @@
 
 #include "trial/sandbox.h"
 
-void evidence_begin(struct sandbox *sandbox);
 /* Of the @total bytes that were written, @bytes are the first @size. */
+void text_append(struct text *text, const char *bytes, size_t size, size_t total);
+
+void evidence_begin(struct sandbox *sandbox);
+/* It takes a write as text_append() does. */
 void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const char *bytes,
 		      size_t size, size_t total);
 void evidence_closed(struct sandbox *sandbox, struct file *file);

@@ -5,6 +5,7 @@
  */
 #include "trial/follow_up.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "context/libc.h"
@@ -40,6 +41,16 @@ static void babble(struct driver *driver, struct outcome *outcome, struct outcom
 			       output_is_silent(&next->errors, &next->errors, NULL);
 	if (outcome->next_waited)
 		type(driver, ";\n", next);
+}
+
+/* As a terminal would show them: a prompt comes last, on whichever stream it is. */
+static void merge_streams(const struct outcome *from, struct text *to)
+{
+	bool errors_last = output_has_prompt(&from->errors) && !output_has_prompt(&from->shown);
+	const struct text *last = errors_last ? &from->errors : &from->shown;
+
+	*to = errors_last ? from->shown : from->errors;
+	text_append(to, last->bytes, MIN(last->size, sizeof(last->bytes)), last->size);
 }
 
 static bool prompts(const struct outcome *outcome)
@@ -86,9 +97,7 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 			type(driver, "\n", &next);
 		outcome->next_ending = next.ending;
 		outcome->next_sets_terminal = next.sets_terminal;
-		outcome->next_shown = !next.shown.size || (babbles && next.errors.size) ?
-					      next.errors :
-					      next.shown;
+		merge_streams(&next, &outcome->next_shown);
 		outcome->converses = prompts(outcome) ||
 				     (may_converse && !babbles && takes_commands(driver, &next));
 	}
