@@ -117,6 +117,20 @@ static void chains(long key)
 	served++;
 }
 
+/* A script that includes itself. */
+KEPT static void include(long key)
+{
+	volatile char line[16 << 10];
+	int fd = open("/dev/null", O_RDONLY);
+
+	*line = 0;
+	if (key < 0)
+		include(key);
+	else
+		printf("value %ld\n", *find(key));
+	close(fd + *line);
+}
+
 static const struct style styles[] = {
 	{ "once", once },
 	{ "flocks", flocks },
@@ -126,6 +140,7 @@ static const struct style styles[] = {
 	{ "scribbles", scribbles },
 	{ "half-prints", half_prints },
 	{ "chains", chains },
+	{ "includes", include },
 	{ NULL },
 };
 

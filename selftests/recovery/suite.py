@@ -160,6 +160,11 @@ class Leftovers(Sessions):
         self.dies("0")
         self.assertIn("jmp_buf", json.dumps(self.candidates()))
 
+    def test_no_descriptor_left_open_for_each_turn_of_a_recursion(self):
+        self.begin("includes", program="leftovers", settings={"strategies": "return"})
+        self.dies(DEEP)
+        self.assertIn("descriptor", json.dumps(self.candidates()))
+
     def test_a_static_that_was_being_made_is_made_again(self):
         self.begin(program="statics")
         self.survives("0")
@@ -196,6 +201,12 @@ class NothingMadeUp(Sessions):
     def test_no_lexer_left_in_the_middle_of_a_command(self):
         self.begin("modal", program="tool")
         self.survives("0")
+        self.assertIn("misread", json.dumps(self.candidates()))
+
+    def test_no_argument_left_for_the_next_command(self):
+        self.session = self.protect([SUBJECTS / "tool", "options"])
+        self.session.prompt()
+        self.dies("show 0")
         self.assertIn("misread", json.dumps(self.candidates()))
 
     def test_no_depth_left_counted(self):

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* tool filter | words | modal | -each | -commands | -settings | checks KEY... | ignores KEY...: ways of taking input. */
+/* tool filter | words | modal | options | -each | -commands | -settings | checks KEY... | ignores KEY...: ways of taking input. */
 #include <string.h>
 
 #include "victim.h"
@@ -58,11 +58,27 @@ KEPT static void obey(const char *line)
 	naming = 0;
 }
 
-static void modal(void)
+static void prompt_for(void (*run)(const char *line))
 {
 	for (char line[64]; fputs("> ", stdout), fflush(stdout), fgets(line, sizeof(line), stdin);)
 		if (*line != '\n')
-			obey(line);
+			run(line);
+}
+
+/* "show KEY" has an argument, which is forgotten once the command is over. */
+KEPT static void show(const char *line)
+{
+	static const char *volatile argument;
+	static char kept[64];
+
+	if (strchr(line, ' '))
+		argument = strcpy(kept, strchr(line, ' '));
+	if (argument)
+		print_value(strtol(argument, NULL, 10));
+	else
+		puts("show what?");
+	puts("done");
+	argument = NULL;
 }
 
 KEPT static void remember(long key)
@@ -92,7 +108,9 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "words"))
 		words();
 	if (!strcmp(argv[1], "modal"))
-		modal();
+		prompt_for(obey);
+	if (!strcmp(argv[1], "options"))
+		prompt_for(show);
 	if (*argv[1] == '-')
 		piped(argv[1]);
 	for (int i = 2; i < argc; i++)

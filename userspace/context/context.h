@@ -54,6 +54,13 @@ static inline const struct frame *context_frame(const struct context *context, u
 	return &context->stack.frames[index];
 }
 
+/* The context's own pc differs from the incident's once a null call or jump has been undone. */
+static inline bool context_faulted_at(const struct context *context, uint64_t pc)
+{
+	return pc == regs_pc(&context->thread.regs) ||
+	       pc == regs_pc(&context->incident->thread.regs);
+}
+
 /* Whether the stack ran out in the C library's own recursion, whose call can never finish. */
 static inline bool context_runtime_recurses(const struct context *context)
 {

@@ -98,7 +98,8 @@ static void check_anchor(struct finder *finder, uint64_t word, uint64_t target)
 
 	while (frame + 1 < stack->count && frame_sp(&stack->frames[frame + 1]) <= target)
 		frame++;
-	if (finder->anchors++ < MAX_ANCHORS)
+	/* The runtime's own frames, as of an abort, leave only stale words behind. */
+	if (frame >= finder->context->first && finder->anchors++ < MAX_ANCHORS)
 		add(finder, (struct holding){ HOLDING_ANCHOR, word, .frame = frame });
 }
 

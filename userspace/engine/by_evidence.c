@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The default ranking's search. Each stage can only do as well as the one before, so it ends early. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "engine/stages.h"
 #include "ranking/flaws.h"
+
+enum {
+	MIN_HOARD = 256, /* descriptors */
+};
 
 static bool is_reported(const struct search *search)
 {
@@ -52,6 +57,8 @@ static void describe_scene(struct search *search)
 	scene->abandons_libc = context_runtime_recurses(context);
 	scene->floor = context->fault == FAULT_STACK ? context->first : 0;
 	scene->recursion = context->recursion;
+	scene->hoards = context->turns && descriptors_limit(&context->descriptors) >
+						  (int)MAX(context->turns / 2, MIN_HOARD);
 	scene->message = context->message;
 	scene->cause = strerrordesc_np(fault_errnos[context->fault]);
 }

@@ -52,7 +52,10 @@ static void try_reports(struct returns *returns, const struct candidate *plain)
 		search_try(search, candidate, false);
 		search_judge(search, candidate, true);
 		returns->misses[i] += !candidate->outcome->told;
-		if (candidate->outcome->told || trials_are_late(&search->trials))
+		if (candidate->grade >= GRADE_DROPPED ||
+		    (candidate->outcome->told && search->scene.loop &&
+		     !scene_is_batch(&search->scene)) ||
+		    trials_are_late(&search->trials))
 			return;
 	}
 }

@@ -14,7 +14,7 @@ struct search {
 	struct scene scene;
 	const struct winner *only; /* if not NULL, no other candidate is tried */
 	struct candidates tried;
-	const struct candidate *idle; /* whose outcome is the scene's */
+
 	struct candidate *best; /* the choice so far, or NULL */
 };
 

@@ -1,33 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Discarded frames may leave a lexer in the middle of a command, which a blank line does not show.
- * A word does, beside what it brings in the trials that discard fewer frames.
+ * Discarded frames may leave a lexer in the middle of a command, or half an answer in a buffer,
+ * which a blank line does not show. So the program is given the same command again, or else a word.
+ * What that brings is set beside what it brings in witnesses, the trials that discard fewer frames.
  */
+#include <string.h>
+
 #include "engine/search.h"
 #include "ranking/output.h"
+#include "trial/follow_up.h"
 
 enum {
 	MAX_WITNESSES = 2
 };
 
-/* A trial again, with a meaningless word to follow. @tried is NULL for going on. */
-static const struct outcome *babble(struct search *search, const struct candidate *tried,
-				    bool probe)
+struct witnesses {
+	const struct candidate *all[MAX_WITNESSES]; /* NULL stands for going on */
+	unsigned int count;
+};
+
+/* A trial again, with @sequel to follow. @tried is NULL for going on. */
+static const struct outcome *follow(struct search *search, const struct candidate *tried,
+				    bool probe, enum sequel sequel)
 {
 	struct outcome *first = tried ? tried->outcome : search->scene.unharmed;
 	struct candidate again = tried ? *tried : (struct candidate){ 0 };
 
-	if (first->babbled)
-		return first->babbled;
-	search->trials.babbles = true;
+	if (first->sequels[sequel])
+		return first->sequels[sequel];
+	search->trials.sequel = sequel;
 	if (tried) {
 		search_run(search, &again, probe);
 	} else {
 		again.outcome = program_alloc(&search->context->program, sizeof(*again.outcome));
 		trial_go_on(&search->trials, again.outcome);
 	}
-	search->trials.babbles = false;
-	return first->babbled = again.outcome;
+	search->trials.sequel = SEQUEL_BLANK;
+	return first->sequels[sequel] = again.outcome;
 }
 
 static bool is_witness(const struct outcome *outcome)
@@ -35,72 +44,126 @@ static bool is_witness(const struct outcome *outcome)
 	return outcome && outcome->ending == ENDING_WAITS && outcome->next_ending == ENDING_WAITS;
 }
 
-static bool answers(const struct outcome *babbled)
+/* Silence is no answer, and nor is a new crash or a hang. */
+static bool answers(const struct outcome *outcome)
 {
-	return babbled->next_ending != ENDING_WAITS ||
-	       !output_is_silent(&babbled->next_shown, &babbled->next_shown, NULL);
+	if (outcome->next_ending == ENDING_FAULTS || outcome->next_ending == ENDING_BLOCKED)
+		return outcome->next_same_fault;
+	return outcome->next_ending != ENDING_WAITS ||
+	       !output_is_silent(&outcome->next_shown, &outcome->next_shown, NULL);
 }
 
-/* Those that discard fewer frames than @candidate. NULL stands for going on. */
-static unsigned int find_witnesses(struct search *search, const struct candidate *candidate,
-				   const struct candidate *witnesses[MAX_WITNESSES])
+static bool agree(const struct outcome *a, const struct outcome *b)
 {
-	unsigned int count = 0;
+	return a->next_ending == b->next_ending && a->next_waited == b->next_waited &&
+	       output_same(&a->next_shown, &b->next_shown);
+}
 
+static struct witnesses find_witnesses(struct search *search, const struct candidate *candidate)
+{
+	struct witnesses found = { .count = 0 };
+
+	search_survey(search);
 	if (is_witness(search->scene.unharmed))
-		witnesses[count++] = NULL;
-	for (unsigned int i = 0; i < search->tried.count && count < MAX_WITNESSES; i++) {
+		found.all[found.count++] = NULL;
+	for (unsigned int i = 0; i < search->tried.count && found.count < MAX_WITNESSES; i++) {
 		const struct candidate *other = search->tried.all[i];
 
-		if (other->way == WAY_RETURN && other->plan.frame < candidate_discards(candidate) &&
+		if (other->way == WAY_RETURN &&
+		    other->plan.frame < candidate_discards(candidate) + candidate->plan.raises &&
 		    is_witness(other->outcome))
-			witnesses[count++] = other;
+			found.all[found.count++] = other;
 	}
-	return count;
+	return found;
 }
 
-/* A witness may be in the very same muddle. So silence must be all that the word ever meets. */
-static bool should_answer(struct search *search)
+/*
+ * Whether a witness answers as @ours does; or @otherwise if none is fit to be asked. A witness may
+ * be in the very same muddle, so if ours has no answer, none of them may have one.
+ */
+static bool is_borne_out(struct search *search, const struct candidate *candidate,
+			 enum sequel sequel, bool otherwise)
 {
-	const struct outcome *theirs = NULL;
+	struct witnesses witnesses = find_witnesses(search, candidate);
+	const struct outcome *ours =
+		witnesses.count ? follow(search, candidate, false, sequel) : NULL;
+	bool compared = false, agreed = false;
 
-	if (is_witness(search->scene.unharmed))
-		theirs = babble(search, NULL, true);
-	else if (is_witness(search->scene.idle))
-		theirs = babble(search, search->idle, false);
-	return is_witness(theirs) && answers(theirs);
+	for (unsigned int i = 0; i < witnesses.count && !(agreed && answers(ours)); i++) {
+		const struct outcome *theirs = follow(search, witnesses.all[i], true, sequel);
+		bool fit = is_witness(theirs) || theirs->next_same_fault;
+
+		if (fit && answers(theirs) && !answers(ours))
+			return false;
+		agreed |= agree(theirs, ours);
+		compared |= fit;
+	}
+	return agreed || (!compared && otherwise);
+}
+
+/* Whether the repeat brings just what the command brought when a probe let it go on. */
+static bool succeeds(struct search *search, const struct outcome *ours)
+{
+	const struct scene *scene = &search->scene;
+	struct text shown;
+
+	search_survey(search);
+	for (unsigned int i = 0; i < scene->trial_count && is_witness(ours) && answers(ours); i++) {
+		merge_streams(scene->trials[i], &shown);
+		if (scene->probes[i] && output_same(&shown, &ours->next_shown))
+			return true;
+	}
+	return false;
+}
+
+/* A fault that does not come again must give way to the command's ordinary answer. */
+static bool repeats_well(struct search *search, const struct candidate *candidate,
+			 const struct outcome *ours)
+{
+	if (ours->next_ending == ENDING_TIMEOUT || ours->next_ending == ENDING_UNMODELLED)
+		return true;
+	return succeeds(search, ours) ||
+	       is_borne_out(search, candidate, SEQUEL_REPEAT, ours->next_ending == ENDING_WAITS);
+}
+
+static bool takes_word(struct search *search, const struct candidate *candidate)
+{
+	/* A raise that was heard has had the program's own clean-up, so any answer will do. */
+	if (candidate->plan.raises && candidate->outcome->told) {
+		const struct outcome *ours = follow(search, candidate, false, SEQUEL_WORD);
+
+		if (answers(ours) && !ours->next_waited)
+			return true;
+	}
+	return is_borne_out(search, candidate, SEQUEL_WORD, true);
+}
+
+/* The command's name alone shows arguments that have been left behind. */
+static bool forgets_arguments(struct search *search, const struct candidate *candidate,
+			      char *command)
+{
+	size_t name = strcspn(command, " \t\n");
+
+	if (candidate->plan.raises || !name || command[name] == '\n')
+		return true;
+	strcpy(command + name, "\n");
+	return is_borne_out(search, candidate, SEQUEL_NAME, true);
 }
 
 bool search_hears_afresh(struct search *search, const struct candidate *candidate)
 {
-	const struct candidate *witnesses[MAX_WITNESSES];
+	struct context *context = search->context;
+	char *command = search->trials.command;
 	const struct outcome *ours;
-	bool compared = false;
-	unsigned int count;
 
 	if (!candidate->outcome->next_ending)
 		return true;
-	/* A raise that was heard has had the program's own clean-up, so any answer will do. */
-	if (candidate->plan.raises && candidate->outcome->told) {
-		ours = babble(search, candidate, false);
-		if (answers(ours) && !ours->next_waited)
-			return true;
-		search_survey(search);
-	}
-	count = find_witnesses(search, candidate, witnesses);
-	if (!count)
-		return true;
-	ours = babble(search, candidate, false);
-	if (!answers(ours) && should_answer(search))
-		return false;
-	for (unsigned int i = 0; i < count; i++) {
-		const struct outcome *theirs = babble(search, witnesses[i], true);
-
-		if (theirs->next_ending == ours->next_ending &&
-		    theirs->next_waited == ours->next_waited &&
-		    output_same(&theirs->next_shown, &ours->next_shown))
-			return true;
-		compared |= is_witness(theirs);
-	}
-	return !compared;
+	/* A second overflow would take too long, and a line that was being edited is no command. */
+	if (context->fault == FAULT_STACK || candidate->plan.clears_input ||
+	    !command_find(context, candidate->outcome->line_buffer, command))
+		return takes_word(search, candidate);
+	ours = follow(search, candidate, false, SEQUEL_REPEAT);
+	return (ours->next_same_fault ||
+		(repeats_well(search, candidate, ours) && takes_word(search, candidate))) &&
+	       forgets_arguments(search, candidate, command);
 }

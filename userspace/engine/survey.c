@@ -185,7 +185,7 @@ void search_survey(struct search *search)
 	scene->loop = MAX(waiting->rest, 1);
 	if ((scene->serves || scene->persists) && !scene_audience(scene).finished)
 		search_probe_within(search, scene->loop);
-	idle = search->idle = find_idle(search);
+	idle = find_idle(search);
 	scene->idle = idle ? idle->outcome : NULL;
 	if (idle && scene_is_request(scene, idle->outcome) && idle->outcome->waits_on < 0)
 		trace_client(search, idle);

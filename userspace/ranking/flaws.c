@@ -88,7 +88,7 @@ bool is_ready(const struct outcome *outcome, const struct scene *scene)
 	for (unsigned int i = 0; i < scene->trial_count && outcome->next_ending; i++) {
 		const struct outcome *probe = scene->trials[i];
 
-		if (!scene->probes[i] || !probe->next_ending)
+		if (!scene->probes[i] || !probe->next_ending || probe == outcome)
 			continue;
 		if (output_prompt_follows(&probe->shown) && !output_weight(&outcome->shown))
 			return false;
@@ -126,6 +126,8 @@ const char *skipped_cleanup(const struct candidate *candidate, const struct scen
 
 	if (!is_ready(outcome, scene))
 		return "it leaves the program unready for its next command";
+	if (scene->hoards && !candidate->plan.raises && candidate->plan.frame >= scene->recursion)
+		return "it leaves a descriptor open for each turn of the recursion";
 	if (scene->depths && (outcome->held & scene->depths) == scene->depths)
 		return "the program would still count itself inside the recursion";
 	for (unsigned int i = 0; i < HOLDINGS_MAX; i++)

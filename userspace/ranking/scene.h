@@ -27,6 +27,7 @@ struct scene {
 	bool persists; /* it has a data file open for writing */
 
 	bool locks_files;
+	bool hoards; /* each turn of a runaway recursion keeps a descriptor open */
 	bool aborted; /* a plain abort(), which only a return to a terminal excuses */
 	bool abandons_libc; /* a call of it is cut short, and may hold a lock that cannot be found */
 	unsigned int recursion;

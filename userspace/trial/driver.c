@@ -188,7 +188,7 @@ void driver_handle(struct driver *driver, const struct stop *stop)
 		strands_syscall(sandbox);
 	outcome->same_fault =
 		outcome->ending == ENDING_FAULTS && outcome->status == sandbox->context->signo &&
-		regs_pc(&sandbox->instance.regs) == regs_pc(&sandbox->context->thread.regs);
+		context_faulted_at(sandbox->context, regs_pc(&sandbox->instance.regs));
 }
 
 void driver_run_on(struct driver *driver)

@@ -43,8 +43,7 @@ static void babble(struct driver *driver, struct outcome *outcome, struct outcom
 		type(driver, ";\n", next);
 }
 
-/* As a terminal would show them: a prompt comes last, on whichever stream it is. */
-static void merge_streams(const struct outcome *from, struct text *to)
+void merge_streams(const struct outcome *from, struct text *to)
 {
 	bool errors_last = output_has_prompt(&from->errors) && !output_has_prompt(&from->shown);
 	const struct text *last = errors_last ? &from->errors : &from->shown;
@@ -83,7 +82,8 @@ static bool takes_commands(struct driver *driver, struct outcome *next)
 void follow_up(struct driver *driver, struct outcome *outcome)
 {
 	struct context *context = driver->sandbox.context;
-	bool from_file = reads_file(&driver->sandbox), babbles = driver->trials->babbles;
+	enum sequel sequel = driver->trials->sequel;
+	bool from_file = reads_file(&driver->sandbox);
 	bool may_converse = prompts(outcome) || (!from_file && libc_flushes_output(context) &&
 						 !libc_has_operands(context));
 	/* On a pipe, our message is as good as a status. */
@@ -91,15 +91,17 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 	struct outcome next = *outcome;
 
 	if (may_converse || is_heard) {
-		if (babbles)
+		if (sequel == SEQUEL_WORD)
 			babble(driver, outcome, &next);
 		else
-			type(driver, "\n", &next);
+			type(driver, sequel == SEQUEL_BLANK ? "\n" : driver->trials->command,
+			     &next);
 		outcome->next_ending = next.ending;
+		outcome->next_same_fault = next.same_fault;
 		outcome->next_sets_terminal = next.sets_terminal;
 		merge_streams(&next, &outcome->next_shown);
-		outcome->converses = prompts(outcome) ||
-				     (may_converse && !babbles && takes_commands(driver, &next));
+		outcome->converses = prompts(outcome) || (may_converse && sequel == SEQUEL_BLANK &&
+							  takes_commands(driver, &next));
 	}
 	if (!outcome->converses && !is_heard && awaits_line(&next)) {
 		type(driver, NULL, &next);

@@ -104,13 +104,18 @@ static long read_channel(struct sandbox *sandbox, struct transfer *transfer)
 }
 
 /* A large read into a buffer that is not stdio's shows where the program reads ahead. */
-static void note_input_buffer(struct sandbox *sandbox, const struct iovec *buffer)
+static void note_input_buffer(struct sandbox *sandbox, const struct file *file,
+			      const struct iovec *buffer)
 {
 	FILE in;
 
 	if (buffer->iov_len < 2 || (libc_stream(sandbox->context, STDIN_FILENO, &in) &&
 				    buffer->iov_base == in._IO_buf_base))
 		return;
+	if (file->kind == DESCRIPTOR_TERMINAL) {
+		sandbox->outcome->line_buffer = (uint64_t)buffer->iov_base;
+		return;
+	}
 	sandbox->outcome->input_buffer = (uint64_t)buffer->iov_base;
 	sandbox->outcome->input_size = buffer->iov_len;
 }
@@ -148,8 +153,8 @@ static long model_read(struct sandbox *sandbox, const struct system_call *call)
 		return -EISDIR;
 	if (file->kind == DESCRIPTOR_NULL || file->shut)
 		return 0;
-	if (input && file->kind != DESCRIPTOR_TERMINAL)
-		note_input_buffer(sandbox, transfer.vectors);
+	if (input)
+		note_input_buffer(sandbox, file, transfer.vectors);
 	return await(sandbox, transfer.fd, file, !(transfer.flags & MSG_DONTWAIT));
 }
 

@@ -29,6 +29,15 @@ struct text {
 	char bytes[OUTCOME_MAX_TEXT];
 };
 
+/* What a trial that waits for a command is given next. */
+enum sequel {
+	SEQUEL_BLANK,
+	SEQUEL_WORD, /* one that means nothing */
+	SEQUEL_REPEAT, /* the command that failed */
+	SEQUEL_NAME, /* its first word */
+	SEQUEL_COUNT,
+};
+
 struct outcome {
 	enum ending ending;
 	int status; /* the exit status, the signal, or the system call */
@@ -54,6 +63,7 @@ struct outcome {
 	bool waits_for_thread; /* the faulting one rests on a condition, as a pool's worker does */
 	int waits_on; /* the one accepted socket that the faulting thread waits on, or -1 */
 	uint64_t input_buffer, input_size; /* of the program's own, if it reads ahead */
+	uint64_t line_buffer; /* or if it reads a terminal's lines */
 
 	bool told; /* our message came out */
 	bool told_client;
@@ -70,13 +80,14 @@ struct outcome {
 	unsigned int peer_count;
 	bool crowded; /* there were more */
 
-	/* What a blank line does next, where the program waits for a command. */
+	/* What the sequel does, where the program waits for a command. */
 	enum ending next_ending;
-	struct text next_shown;
+	struct text next_shown; /* on either stream */
 	bool next_sets_terminal;
-	bool next_waited; /* a word in that line met silence, and a semicolon was sent after it */
+	bool next_waited; /* the word met silence, and a semicolon was sent after it */
+	bool next_same_fault;
 	const struct outcome
-		*babbled; /* the same trial with a word in that line, once it has been run */
+		*sequels[SEQUEL_COUNT]; /* the same trial with another, once it is run */
 
 	uint64_t streams; /* a digest of where descriptors 0 to 2 lead at the end */
 	uint64_t blocked;

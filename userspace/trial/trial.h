@@ -3,6 +3,7 @@
 #ifndef TRIAL_TRIAL_H
 #define TRIAL_TRIAL_H
 
+#include "context/command.h"
 #include "context/suspects.h"
 #include "engine/engine.h"
 #include "policy/clock.h"
@@ -20,7 +21,8 @@ struct trials {
 
 	bool lingers; /* timers that are running at a wait fire once, since they may write */
 	bool follows_up; /* a program that waits for a command is then given a blank line */
-	bool babbles; /* and that line has a word in it, which means nothing */
+	enum sequel sequel; /* or this in its place */
+	char command[COMMAND_SIZE]; /* the line of SEQUEL_REPEAT or SEQUEL_NAME */
 	enum counter counter; /* as the trials have found it */
 	bool miscounted; /* the hardware's count has a gap, so no more trials are run */
 	int error; /* why an instance could not be made */
