@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -129,6 +130,15 @@ static long model_getcwd(struct sandbox *sandbox, const struct system_call *call
 								 (long)size;
 }
 
+/* A folder that the trial has made exists for nobody, so after any such change all are taken to. */
+static bool has_folder(struct sandbox *sandbox, const char *path)
+{
+	char folder[PATH_MAX];
+	int own = open_path(sandbox, dirname(strcpy(folder, path)), O_PATH);
+
+	return own < 0 ? sandbox->outcome->stored > 0 : finish(own, true);
+}
+
 static long model_open(struct sandbox *sandbox, const struct system_call *call)
 {
 	enum descriptor_kind kind = DESCRIPTOR_FILE;
@@ -142,7 +152,7 @@ static long model_open(struct sandbox *sandbox, const struct system_call *call)
 		kind = strstr(path, "tty") ? DESCRIPTOR_TERMINAL : DESCRIPTOR_NULL;
 	else if (own == -ENXIO)
 		return model_refuse(sandbox, call);
-	else if (own < 0 && !(own == -ENOENT && flags & O_CREAT))
+	else if (own < 0 && !(own == -ENOENT && flags & O_CREAT && has_folder(sandbox, path)))
 		return own;
 	else if (own >= 0 && flags & O_CREAT && flags & O_EXCL)
 		return finish(own, -EEXIST);
