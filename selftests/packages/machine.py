@@ -55,7 +55,7 @@ class Machine:
 
     def boot(self, release, options=""):
         if self.qemu:
-            self.run("sync && mount -o remount,ro / || sync")
+            self.run("mount -o remount,ro / || sync")
             self.halt()
         self.qemu = subprocess.Popen(
             ["timeout", str(BOOT_SECONDS), "qemu-system-x86_64", "-nodefaults", "-nic", "none",
