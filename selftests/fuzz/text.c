@@ -12,7 +12,7 @@
 #include "backend/ptrace/proc.h"
 #include "base/text.h"
 #include "policy/subject.h"
-#include "ranking/output.h"
+#include "trial/output.h"
 
 /* The linker puts these in place of their namesakes, so that every file of the kernel's is this. */
 static const char *content;

@@ -9,8 +9,8 @@
 #include <cmocka.h>
 
 #include "ranking/grade.h"
-#include "ranking/output.h"
 #include "ranking/paper.h"
+#include "trial/output.h"
 
 #define MESSAGE "reprieve: null pointer access"
 #define TEXT_OF(literal) (&(struct text){ sizeof(literal) - 1, literal })

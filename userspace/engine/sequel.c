@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "engine/search.h"
-#include "ranking/output.h"
 #include "trial/follow_up.h"
+#include "trial/output.h"
 
 enum {
 	MAX_WITNESSES = 2

@@ -6,9 +6,9 @@
 #include <sys/param.h>
 
 #include "engine/search.h"
-#include "ranking/output.h"
 #include "strategy/fate.h"
 #include "strategy/strategy.h"
+#include "trial/output.h"
 
 enum {
 	MAX_PROBES = 20,

@@ -2,8 +2,8 @@
 #include "ranking/flaws.h"
 
 #include "ranking/grade.h"
-#include "ranking/output.h"
 #include "ranking/speech.h"
+#include "trial/output.h"
 
 bool left_frames(const struct candidate *candidate, const struct scene *scene)
 {

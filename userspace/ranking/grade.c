@@ -3,8 +3,8 @@
 
 #include "ranking/flaws.h"
 #include "ranking/judges.h"
-#include "ranking/output.h"
 #include "ranking/speech.h"
+#include "trial/output.h"
 
 enum {
 	MAX_TYPED_AHEAD = 1024, /* of the 4,096 bytes that the kernel keeps */

@@ -2,8 +2,8 @@
 /* Grades a candidate that raises an error. */
 #include "ranking/flaws.h"
 #include "ranking/judges.h"
-#include "ranking/output.h"
 #include "ranking/speech.h"
+#include "trial/output.h"
 
 /* A raise that did not carry our message out may have been a jump of some other kind. */
 static struct judgement grade_unheard(const struct candidate *candidate, const struct scene *scene)

@@ -2,8 +2,8 @@
 /* Grades a candidate that returns early, after a report or without one. */
 #include "ranking/flaws.h"
 #include "ranking/judges.h"
-#include "ranking/output.h"
 #include "ranking/speech.h"
+#include "trial/output.h"
 
 static bool same_end(const struct outcome *a, const struct outcome *b, int client)
 {

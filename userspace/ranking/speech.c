@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ranking/speech.h"
 
-#include "ranking/output.h"
+#include "trial/output.h"
 
 const struct text no_text;
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "context/libc.h"
-#include "ranking/output.h"
 #include "trial/evidence.h"
+#include "trial/output.h"
 
 #define WORD "xj" /* it means nothing */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What a trial's output claims. No word is given a meaning: only its shape counts, and other trials'. */
-#ifndef RANKING_OUTPUT_H
-#define RANKING_OUTPUT_H
+#ifndef TRIAL_OUTPUT_H
+#define TRIAL_OUTPUT_H
 
 #include "trial/outcome.h"
 

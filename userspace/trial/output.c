@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "ranking/output.h"
+#include "trial/output.h"
 
 #include <ctype.h>
 #include <string.h>
