@@ -25,7 +25,8 @@ static uint64_t share_ns(const struct search *search, unsigned int percent)
 void search_init(struct search *search, struct context *context,
 		 const struct engine_settings *settings, const struct engine_hooks *hooks)
 {
-	*search = (struct search){ context, settings, { context, hooks } };
+	*search =
+		(struct search){ context, settings, { context, hooks->open_counter, hooks->data } };
 	search->trials.deadline_ns = context->incident->began_ns + share_ns(search, SEARCH_PERCENT);
 	search->trials.budget_ns = share_ns(search, TRIAL_PERCENT);
 }

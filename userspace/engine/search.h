@@ -3,6 +3,7 @@
 #ifndef ENGINE_SEARCH_H
 #define ENGINE_SEARCH_H
 
+#include "engine/engine.h"
 #include "engine/winners.h"
 #include "ranking/grade.h"
 #include "trial/trial.h"

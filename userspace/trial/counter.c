@@ -33,9 +33,8 @@ int counter_open(pid_t instance, uint64_t period)
 
 static int open_stopping(const struct trials *trials, pid_t instance)
 {
-	const struct engine_hooks *hooks = trials->hooks;
-	int perf = hooks->open_counter ?
-			   hooks->open_counter(hooks->data, instance, trials->max_steps) :
+	int perf = trials->open_counter ?
+			   trials->open_counter(trials->counter_data, instance, trials->max_steps) :
 			   counter_open(instance, trials->max_steps);
 
 	if (perf < 0 || !(fcntl(perf, F_SETOWN, instance) || fcntl(perf, F_SETSIG, SIGSTOP) ||

@@ -5,14 +5,15 @@
 
 #include "context/command.h"
 #include "context/suspects.h"
-#include "engine/engine.h"
 #include "policy/clock.h"
 #include "trial/outcome.h"
 
 /* What the trials of one incident share. */
 struct trials {
 	struct context *context;
-	const struct engine_hooks *hooks;
+	/* Stands for counter_open(), unless NULL. */
+	int (*open_counter)(void *data, pid_t instance, uint64_t period);
+	void *counter_data;
 	uint64_t deadline_ns; /* on CLOCK_MONOTONIC */
 	uint64_t budget_ns; /* of one trial's CPU time */
 	uint64_t max_steps; /* if not 0, instructions are counted, and a trial ends at this many */
