@@ -11,7 +11,7 @@ from pathlib import Path
 
 from session import TOP, has_ended, wait_for
 from stalled import StalledFiles
-from ward import FULL, MISHAP, MODULE, WARDS, Ward, at_full_size, in_guest, main, only_if, rounds
+from ward import MISHAP, MODULE, WARDS, Ward, at_full_size, in_guest, main, only_if, rounds
 
 PTRACE_CONT, PTRACE_SEIZE = 7, 0x4206
 on_x86 = only_if(platform.machine() == "x86_64")
@@ -183,30 +183,31 @@ class Memory(Odd):
         self.admit("odd")
         self.by_backend(self.child(f"map {0xf0000}"), module="no trial showed")
 
-    def stalled(self, scene, command):
-        """The engine waits for the file. A worker is given up on, and a tracer gives up."""
+    def stall(self):
         files = StalledFiles(self.folder / "stalled")
         self.addCleanup(files.close)
         (self.folder / "mapped").symlink_to("stalled/file")
         self.admit("odd", deadline="3s")
-        pid = self.child(scene)
-        if MODULE:
-            self.declined(pid, "deadline", command)
-            self.settle()
-            self.recovered()
-        else:
-            self.assertEqual(self.session.tell(command), "11")
-            self.assertEqual(self.session.tell("total"), "42")
 
-    @only_if(MODULE or FULL)
     @in_guest
     def test_data_on_a_stalled_file_system(self):
-        self.stalled("map 0", "null")
+        self.stall()
+        self.declined(self.child("map 0"), "deadline|no trial showed")
+        self.settle()
+        self.recovered()
 
     @at_full_size
     @in_guest
     def test_code_on_a_stalled_file_system(self):
-        self.stalled("total", "map_code")
+        """The engine itself waits for it. A worker is given up on, and a tracer gives up."""
+        self.stall()
+        pid = self.child()
+        self.assertEqual(self.session.tell("map_code"), "11")
+        self.assertEqual(self.session.tell("total"), "42")
+        if MODULE:
+            self.assertIn("deadline", self.record(pid)["reason"])
+            self.settle()
+            self.recovered()
 
 
 class Programs(Odd):

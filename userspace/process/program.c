@@ -124,6 +124,12 @@ bool program_is_data(const struct program *program, uint64_t address)
 	return mapping && mapping->prot & PROT_WRITE && !(mapping->flags & MAPPING_SHARED);
 }
 
+/* It holds no lock, handler or constant of the code, and its file system may have stalled. */
+static bool is_viewed_file(const struct mapping *mapping)
+{
+	return mapping->flags & MAPPING_SHARED && mapping->prot == PROT_READ;
+}
+
 static const unsigned char *page_at(struct program *program, uint64_t address)
 {
 	uint64_t page = table_get(&program->pages, address);
@@ -132,7 +138,7 @@ static const unsigned char *page_at(struct program *program, uint64_t address)
 	if (!page) {
 		const struct mapping *mapping = program_mapping(program, address);
 
-		if (!mapping || !(mapping->prot & PROT_READ))
+		if (!mapping || !(mapping->prot & PROT_READ) || is_viewed_file(mapping))
 			return NULL;
 		page = (uint64_t)program_alloc(program, ARCH_PAGE);
 		if (in->ops->read(in, address, (void *)page, ARCH_PAGE) != ARCH_PAGE)
