@@ -106,19 +106,15 @@ class Forgeries(Hostile):
 
     def run_all(self, programs):
         """Each crashes in turn, under one tracer or one worker, and then a sound one does."""
-        script = "".join(f"sh -c 'echo $$; exec {program} <<E >/dev/null 2>&1\n0\nE'; echo $?; "
-                         for program in programs)
-        self.session = self.protect(["sh", "-c", f"{script} exec {WARDS}/hostile"],
-                                    {"mode": "observe"})
-        records = []
-        for _ in programs:
-            pid = int(self.session.line())
-            self.expect(self.session, str(128 + signal.SIGSEGV))
-            records.append(self.info(pid))
-            self.assertNotRegex(records[-1]["reason"], MISHAP)
-        self.session.prompt()
+        script = ('while read -r program && [ "$program" ]; do '
+                  'echo 0 | "$program" >/dev/null 2>&1 & wait $!; echo $! $?; done; exec "$0"')
+        self.session = self.protect(["sh", "-c", script, WARDS / "hostile"], {"mode": "observe"})
+        for program in programs:
+            pid, status = map(int, self.session.ask(str(program)).split())
+            self.assertEqual(status, 128 + signal.SIGSEGV, program)
+            self.assertNotRegex(self.info(pid)["reason"], MISHAP)
+        self.session.tell("")
         self.others_are_protected()
-        return records
 
     def test_elf_cfi_and_exception_tables(self):
         subject = TOP / "build/selftests/recovery/own_type"
