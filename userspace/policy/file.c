@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,6 +29,17 @@ ssize_t file_read(int folder, const char *name, void *buffer, size_t size)
 		used = -errno;
 	close(fd);
 	return used;
+}
+
+uint64_t file_labelled(const char *text, const char *label)
+{
+	const char *line = strstr(text, label);
+
+	if (!line)
+		return 0;
+	line += strlen(label);
+	line += strspn(line, " \t");
+	return strncmp(line, "unlimited", 9) ? strtoull(line, NULL, 10) : UINT64_MAX;
 }
 
 int file_write_all(int fd, const void *data, size_t size)

@@ -4,12 +4,16 @@
 #define POLICY_FILE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #define FILE_DRAFT ".draft-"
 
 /* Reads at most @size - 1 bytes and ends them with a NUL. Returns their count. */
 ssize_t file_read(int folder, const char *name, void *buffer, size_t size);
+
+/* The number after @label in the @text of a file such as /proc/PID/status, or 0. */
+uint64_t file_labelled(const char *text, const char *label);
 
 int file_write_all(int fd, const void *data, size_t size);
 

@@ -55,18 +55,6 @@ static int read_stat(int process, uint64_t fields[STAT_START + 1], char name[64]
 	return 0;
 }
 
-/* The number after @label, which starts a line. */
-static uint64_t labelled(const char *text, const char *label)
-{
-	const char *line = strstr(text, label);
-
-	if (!line)
-		return 0;
-	line += strlen(label);
-	line += strspn(line, " \t");
-	return strncmp(line, "unlimited", 9) ? strtoull(line, NULL, 10) : UINT64_MAX;
-}
-
 static int read_ids(int process, struct subject *subject)
 {
 	char text[2048];
@@ -75,8 +63,8 @@ static int read_ids(int process, struct subject *subject)
 
 	if (size < 0)
 		return size;
-	subject->uid = labelled(text, "\nUid:");
-	subject->gid = labelled(text, "\nGid:");
+	subject->uid = file_labelled(text, "\nUid:");
+	subject->gid = file_labelled(text, "\nGid:");
 	/* The files of a process that is not dumpable belong to root, and others to its euid. */
 	subject->dumpable =
 		!fstatat(process, "status", &status, 0) && status.st_uid == subject->uid;
@@ -103,7 +91,7 @@ static void read_core_limit(int process, struct subject *subject)
 	char text[2048];
 
 	if (file_read(process, "limits", text, sizeof(text)) > 0)
-		subject->core_limit = labelled(text, "\nMax core file size");
+		subject->core_limit = file_labelled(text, "\nMax core file size");
 }
 
 static void read_dump_filter(int process, struct subject *subject)
@@ -219,15 +207,6 @@ bool subject_lives(pid_t pid, uint64_t start)
 	/* A main thread that has left the others running is a zombie too. */
 	return !err && fields[STAT_START] == start &&
 	       (fields[STAT_STATE] != 'Z' || fields[STAT_THREADS] > 1);
-}
-
-uint64_t subject_weight(pid_t pid)
-{
-	char path[32], text[4096] = "";
-
-	snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	file_read(AT_FDCWD, path, text, sizeof(text));
-	return (labelled(text, "\nRssAnon:") + labelled(text, "\nVmPTE:")) << 10;
 }
 
 const char *subject_veto(const struct subject *subject)

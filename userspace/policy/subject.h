@@ -47,9 +47,6 @@ uint64_t subject_auxv(const struct subject *subject, uint64_t type);
 
 bool subject_lives(pid_t pid, uint64_t start);
 
-/* The bytes of a process's anonymous memory and page tables. */
-uint64_t subject_weight(pid_t pid);
-
 /* Why it must never be recovered, or NULL. */
 const char *subject_veto(const struct subject *subject);
 

@@ -2,6 +2,8 @@
 #include "trial/instance.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -10,7 +12,7 @@
 #include <sys/wait.h>
 
 #include "policy/clock.h"
-#include "policy/subject.h"
+#include "policy/file.h"
 #include "process/tracee.h"
 
 enum {
@@ -98,6 +100,16 @@ static bool syscall_info(const struct instance *instance, struct __ptrace_syscal
 	       info->arch == arch.audit;
 }
 
+/* The bytes of its anonymous memory and page tables. */
+static uint64_t weigh(pid_t pid)
+{
+	char path[32], text[4096] = "";
+
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	file_read(AT_FDCWD, path, text, sizeof(text));
+	return (file_labelled(text, "\nRssAnon:") + file_labelled(text, "\nVmPTE:")) << 10;
+}
+
 /*
  * No resource limit counts page tables, or the pages of an area that the task had only reserved.
  * Most trials are over before the first look, and so pay nothing.
@@ -110,7 +122,7 @@ static bool is_bloated(struct instance *instance)
 	if (now < instance->weigh_at_ns)
 		return false;
 	instance->weigh_at_ns = now + WEIGH_EVERY_NS;
-	weight = subject_weight(instance->pid);
+	weight = weigh(instance->pid);
 	instance->first_weight = instance->first_weight ?: weight;
 	return weight > instance->first_weight + MAX_GROWTH;
 }
