@@ -54,7 +54,6 @@ static void as_proc(const char *data, size_t size)
 	proc_catches(pid, SIGSEGV);
 	proc_mappings(pid, &mappings);
 	proc_size(pid);
-	subject_weight(pid);
 	headroom_of(pid);
 	if (!subject_read(&subject, pid)) {
 		assert(!strchr(subject.cgroup, '\n'));
