@@ -192,7 +192,7 @@ void binary_cache_trim(void)
 	}
 }
 
-const struct segment *binary_segment(const struct binary *binary, uint64_t address)
+static const struct segment *binary_segment(const struct binary *binary, uint64_t address)
 {
 	for (unsigned int i = 0; i < binary->segment_count; i++)
 		if (address - binary->segments[i].address < binary->segments[i].size)

@@ -64,7 +64,6 @@ void binary_cache_trim(void);
 struct binary *binary_from_elf(Elf *elf);
 void binary_free(struct binary *binary);
 
-const struct segment *binary_segment(const struct binary *binary, uint64_t address);
 /* From @address to the end of what the file holds of its segment. */
 struct cursor binary_cursor(const struct binary *binary, uint64_t address);
 struct gadget binary_gadget(struct binary *binary, enum gadget_kind kind);

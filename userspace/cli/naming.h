@@ -3,9 +3,8 @@
 #ifndef CLI_NAMING_H
 #define CLI_NAMING_H
 
+#include "policy/places.h"
 #include "policy/target.h"
-
-#define CGROUP_ROOT "/sys/fs/cgroup"
 
 #define NAMING_HELP                                                                                \
 	"TARGET is a unit (redis-server.service), a cgroup with those below it (/system.slice,\n"  \

@@ -12,6 +12,9 @@
 #define PLACE_CONTROL PLACE_RUNTIME "/control"
 #define PLACE_METRICS "/var/lib/prometheus/node-exporter"
 
+/* The running kernel's, whatever $REPRIEVE_ROOT says. */
+#define CGROUP_ROOT "/sys/fs/cgroup"
+
 char *place_path(char out[PATH_MAX], const char *place);
 
 /* The same, into a buffer that lasts to the end of the enclosing block. */

@@ -5,7 +5,8 @@
 
 const struct text no_text;
 
-const struct text *idle_text(const struct scene *scene)
+/* The operation's own frames may print the prompt, and then a blank line brings it out. */
+static const struct text *idle_text(const struct scene *scene)
 {
 	if (scene->idle && output_has_prompt(&scene->idle->shown))
 		return &scene->idle->shown;

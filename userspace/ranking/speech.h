@@ -8,8 +8,6 @@
 
 extern const struct text no_text;
 
-/* The operation's own frames may print the prompt, and then a blank line brings it out. */
-const struct text *idle_text(const struct scene *scene);
 /* Whether nothing is missing that anybody does not watch for: no filter's record, that is. */
 bool may_be_dropped(const struct outcome *outcome, const struct scene *scene);
 bool is_silent(const struct candidate *candidate, const struct scene *scene);

@@ -28,8 +28,9 @@ static uint64_t hash_words(uint64_t hash, const char *text)
 	return hash;
 }
 
-void record_id(const struct occasion *occasion, const struct report *report,
-	       char id[RECORD_ID_SIZE])
+/* Equal for the repeats of one crash that had the same outcome, which are counted together. */
+static void record_id(const struct occasion *occasion, const struct report *report,
+		      char id[RECORD_ID_SIZE])
 {
 	const struct subject *subject = occasion->subject;
 	uint64_t numbers[] = { subject_owner(subject), subject->uid,   report->site,

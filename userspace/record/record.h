@@ -32,10 +32,6 @@ struct occasion {
 	const char *no_core; /* why a recovery would leave none, or NULL */
 };
 
-/* Equal for the repeats of one crash that had the same outcome, which are counted together. */
-void record_id(const struct occasion *occasion, const struct report *report,
-	       char id[RECORD_ID_SIZE]);
-
 /* A @report without frames is of a crash that was not looked into. The time is now. */
 json_object *record_make(const struct occasion *occasion, const struct report *report);
 

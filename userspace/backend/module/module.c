@@ -16,8 +16,7 @@
 
 #include "../bpf/gate.h"
 #include "../bpf/loader.h"
-
-#define CGROUP_MOUNT "/sys/fs/cgroup"
+#include "policy/places.h"
 
 enum {
 	DEFAULT_DEADLINE_MS = 1000,
@@ -141,8 +140,8 @@ static uint64_t nearest_cgroup(const char *cgroup)
 	char path[PATH_MAX], *slash;
 	struct stat status;
 
-	snprintf(path, sizeof(path), CGROUP_MOUNT "/%s", cgroup + strspn(cgroup, "/"));
-	while (path[strlen(CGROUP_MOUNT)] && path[strlen(CGROUP_MOUNT "/")]) {
+	snprintf(path, sizeof(path), CGROUP_ROOT "/%s", cgroup + strspn(cgroup, "/"));
+	while (path[strlen(CGROUP_ROOT)] && path[strlen(CGROUP_ROOT "/")]) {
 		if (!stat(path, &status) && S_ISDIR(status.st_mode))
 			return status.st_ino;
 		slash = strrchr(path, '/');

@@ -103,8 +103,7 @@ int proc_status(pid_t tid, struct proc_status *status)
 	status->own_tid = innermost(field(text, "\nNSpid:"), &status->nested);
 	status->uid = strtoul(field(text, "\nUid:"), &next, 10);
 	status->euid = strtoul(next, NULL, 10);
-	status->gid = strtoul(field(text, "\nGid:"), &next, 10);
-	status->egid = strtoul(next, NULL, 10);
+	status->gid = strtoul(field(text, "\nGid:"), NULL, 10);
 	free(text);
 	return 0;
 }

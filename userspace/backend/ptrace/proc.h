@@ -20,7 +20,7 @@ struct proc_status {
 	pid_t own_pid, own_tid; /* in the task's pid namespace */
 	bool nested; /* which is not ours */
 	uid_t uid, euid;
-	gid_t gid, egid;
+	gid_t gid;
 	unsigned int threads, seccomp_filters;
 	bool no_new_privs;
 	uint64_t ignored, caught; /* see signal_bit() */
