@@ -13,6 +13,7 @@
 
 enum {
 	MARK = 0x5eed5eed,
+	ROUND_UP = 1 << 22,
 	NOP = 0xd503201f,
 	RET = 0xd65f03c0,
 };
@@ -207,12 +208,15 @@ TEST(a_task_whose_tags_are_checked_is_never_resumed)
 
 static long thread_state(void)
 {
-	return (long)__builtin_thread_pointer() + __builtin_aarch64_get_fpcr();
+	long fpcr;
+
+	asm volatile("mrs %0, fpcr" : "=r"(fpcr));
+	return (long)__builtin_thread_pointer() + fpcr;
 }
 
 static void *round_up_and_fault(void *unused)
 {
-	__builtin_aarch64_set_fpcr(1 << 22);
+	asm volatile("msr fpcr, %0" : : "r"((long)ROUND_UP));
 	return (void *)(long)probe_around_fault();
 }
 
@@ -230,7 +234,7 @@ TEST(an_instance_has_the_thread_s_pointer_and_rounding)
 	set_up = change_nothing;
 	probe = thread_state;
 	pid = rig_freeze(fault_in_thread, &frozen);
-	EXPECT_EQ(board->values[0], arch.thread_pointer(&frozen.in->thread.regs) + (1 << 22));
+	EXPECT_EQ(board->values[0], arch.thread_pointer(&frozen.in->thread.regs) + ROUND_UP);
 	EXPECT_EQ(board->values[0], try(thread_state));
 	EXPECT_EQ(0, rig_resume(&frozen));
 	EXPECT_EQ(0, victim_status(pid));
