@@ -74,7 +74,7 @@ COMMAND(sve)
 	long length;
 
 	page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	signal(SIGSEGV, open_page);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = open_page }, NULL);
 	__asm__ volatile(".arch_extension sve\n"
 			 "ptrue p0.b; index z0.b, #1, #1; st1b z0.b, p0, [%1]; cntb %0"
 			 : "=r"(length)

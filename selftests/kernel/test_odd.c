@@ -109,8 +109,14 @@ TEST(a_hole_among_huge_pages_is_not_filled)
 	EXPECT_EQ(0, victim_status(pid));
 }
 
+static void ignore(int signo)
+{
+}
+
 static int fault_with_lost_page(void)
 {
+	/* Linux 6.12 tells the caller at once. */
+	signal(SIGBUS, ignore);
 	*memory = MARK;
 	board->ready = !madvise(memory, PAGE, MADV_HWPOISON);
 	return fault_once();

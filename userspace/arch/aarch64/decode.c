@@ -49,7 +49,8 @@ static struct operand relative(const struct insn *insn, int64_t instructions)
 static void branch_on_register(uint32_t word, struct insn *insn)
 {
 	bool on_bit = bit(word, 25);
-	unsigned int size = bit(word, 31) ? 8 : 4, number = bit(word, 31) << 5 | bits(word, 23, 19);
+	unsigned int size = bit(word, 31) ? 8 : 4;
+	unsigned int number = bits(word, 31, 31) << 5 | bits(word, 23, 19);
 
 	transfer(insn, OP_BRANCH, relative(insn, signed_bits(word, on_bit ? 18 : 23, 5)));
 	insn->left = general(word, RD, size);
