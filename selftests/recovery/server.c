@@ -123,6 +123,12 @@ KEPT static void follow(struct client *client, long key)
 		dprintf(client->fd, "value %ld\n", value);     \
 	}
 
+/* A read lock of the program's own making. */
+static int readers;
+#define enter(count) __atomic_add_fetch(count, 4, __ATOMIC_ACQUIRE)
+#define leave(count) __atomic_sub_fetch(count, 4, __ATOMIC_RELEASE)
+
+UNDER(under_tally, enter, leave, readers)
 UNDER(under_mutex, pthread_mutex_lock, pthread_mutex_unlock, mutex)
 UNDER(under_read, pthread_rwlock_rdlock, pthread_rwlock_unlock, rwlock)
 UNDER(under_write, pthread_rwlock_wrlock, pthread_rwlock_unlock, rwlock)
@@ -136,7 +142,8 @@ static const struct {
 	{ "get", get },		  { "touch", touch },	    { "add", add },
 	{ "follow", follow },	  { "mutex", under_mutex }, { "read", under_read },
 	{ "write", under_write }, { "spin", under_spin },   { "semaphore", under_semaphore },
-	{ "note", note },	  { "queue", queue },	    { "insist", insist },
+	{ "note", note },	  { "tally", under_tally }, { "queue", queue },
+	{ "insist", insist },
 };
 
 KEPT static void dispatch(struct client *client, char *line)

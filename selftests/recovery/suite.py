@@ -3,11 +3,13 @@
 """Which way out is chosen, and when none is. $BACKEND is ptrace (the default) or module."""
 import json
 import os
+import platform
 import pty
 import select
 import signal
 import socket
 import termios
+import unittest
 
 import tap
 from behaviour.backend import Protected
@@ -365,6 +367,11 @@ class Servers(Protected):
             with self.subTest(held):
                 self.serve("threads")
                 self.hangs_up(f"{held} 0", later=f"{needed} 2")
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "only x86's atomic sums are known")
+    def test_no_home_made_lock_is_left_held(self):
+        self.serve("threads")
+        self.dies("tally 0")
 
     def test_an_assertion_that_would_fail_again_and_again(self):
         self.serve("threads")

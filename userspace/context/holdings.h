@@ -17,6 +17,7 @@ enum {
 enum holding_kind {
 	HOLDING_OWNED, /* a lock that names this thread as its owner*/
 	HOLDING_COUNTED, /* a read lock, spin lock or semaphore that is taken, perhaps by another thread */
+	HOLDING_TALLY, /* an atomic count: a lock of the program's own making, if going on ends it at 0 */
 	HOLDING_ANCHOR, /* a global that points into a frame */
 	HOLDING_DEPTH, /* a global that has counted the turns of a runaway recursion */
 };

@@ -41,8 +41,8 @@ static void describe_scene(struct search *search)
 	for (unsigned int i = 0; i < context->holdings.count; i++) {
 		const struct holding *holding = &context->holdings.all[i];
 
-		uint64_t *masks[] = { &scene->locks, &scene->locks, &scene->anchors,
-				      &scene->depths };
+		uint64_t *masks[] = { &scene->locks, &scene->locks, &scene->tallies,
+				      &scene->anchors, &scene->depths };
 
 		*masks[holding->kind] |= 1UL << i;
 		scene->anchor_frames[i] = holding->frame;

@@ -65,7 +65,8 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 	if (outcome->ends_well && !may_be_dropped(outcome, scene))
 		return "at the end of its input it exits with status 0, and work is missing";
 
-	if (outcome->held & scene->locks & ~scene_kept_locks(scene) & ~candidate->plan.releases)
+	if (outcome->held & scene->locks & ~scene_kept_locks(scene) & ~candidate->plan.releases ||
+	    outcome->held & scene_cleared_tallies(scene))
 		return "it leaves a lock held";
 	if (scene->abandons_libc)
 		return "the C library may be left holding a lock";

@@ -136,6 +136,11 @@ uint64_t scene_released_locks(const struct scene *scene)
 	return scene->unharmed ? ~scene->unharmed->held & scene->locks : 0;
 }
 
+uint64_t scene_cleared_tallies(const struct scene *scene)
+{
+	return scene->unharmed ? scene->unharmed->lifted & scene->tallies : 0;
+}
+
 uint64_t scene_lifted_anchors(const struct scene *scene)
 {
 	uint64_t lifted = 0;

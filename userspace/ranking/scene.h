@@ -33,7 +33,7 @@ struct scene {
 	unsigned int recursion;
 
 	unsigned int floor; /* the innermost frame that a patch leaves on the stack while it runs */
-	uint64_t locks, anchors, depths; /* masks of the holdings */
+	uint64_t locks, tallies, anchors, depths; /* masks of the holdings */
 	unsigned int anchor_frames[64];
 	const char *message;
 	const char *cause; /* the text of the errno that a return sets */
@@ -70,6 +70,8 @@ uint64_t scene_longest_reply(const struct scene *scene, int client);
 uint64_t scene_kept_locks(const struct scene *scene);
 /* Those that it is seen to release then. */
 uint64_t scene_released_locks(const struct scene *scene);
+/* The tallies that going on leaves at 0. */
+uint64_t scene_cleared_tallies(const struct scene *scene);
 /* The anchors that some trial has been seen to take up. */
 uint64_t scene_lifted_anchors(const struct scene *scene);
 /* Whether the operation was writing a file out, from its start to its end. */

@@ -342,7 +342,8 @@ static void read_holdings(struct sandbox *sandbox)
 		if (holding->kind == HOLDING_ANCHOR ? words[i] - low < gone :
 						      is_kept(holding, words[i]))
 			outcome->held |= 1UL << i;
-		else if (!words[i] || words[i] - low < all)
+		else if (holding->kind == HOLDING_TALLY ? !(uint32_t)words[i] :
+							  !words[i] || words[i] - low < all)
 			outcome->lifted |= 1UL << i;
 		outcome->unwinding |=
 			holding->kind == HOLDING_DEPTH && (uint32_t)words[i] < holding->value;
