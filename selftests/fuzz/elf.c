@@ -19,6 +19,7 @@ static void ask_about(struct binary *binary, uint64_t address)
 
 	if (function_find(binary, address, &function)) {
 		assert(address >= function.start && address < function.end);
+		assert(function.end - function.start <= binary->image_size);
 		function_landing(binary, &function, address);
 		function_described_before(binary, address);
 	}

@@ -174,9 +174,11 @@ static void lower(struct context *context, struct candidates *list)
 
 static void find_candidates(struct context *context)
 {
-	static strategy_fn *const strategies[] = { strategy_profiles, strategy_near_raisers,
-						   strategy_far_raisers, strategy_jumps,
-						   strategy_reporters };
+	static strategy_fn *const strategies[] = {
+		strategy_profiles,	  strategy_near_raisers,     strategy_far_raisers,
+		strategy_distant_raisers, strategy_doubtful_raisers, strategy_jumps,
+		strategy_reporters
+	};
 	struct candidates list = { .count = 0 };
 
 	holdings_find(context);

@@ -189,7 +189,8 @@ bool function_find(struct binary *binary, uint64_t address, struct function *fun
 	struct function found;
 
 	if (!fde || !read_fde(binary, &frames, &found) || address < found.start ||
-	    address >= found.end)
+	    address >= found.end ||
+	    found.end - found.start > binary_cursor(binary, found.start).left)
 		return false;
 	*function = found;
 	return true;

@@ -23,7 +23,7 @@ enum landing {
 	LANDING_TERMINATE, /* the compiler assumed that nothing is thrown here */
 };
 
-/* Leaves @function alone if there is none. */
+/* Leaves @function alone if there is none. All of a function's code is in the file. */
 bool function_find(struct binary *binary, uint64_t address, struct function *function);
 /* The function whose FDE precedes that of @address, or 0. GCC puts a cold part's after its own. */
 uint64_t function_described_before(struct binary *binary, uint64_t address);
