@@ -5,6 +5,18 @@
 
 #include "trial/trial.h"
 
+/* What becomes of a fault that is delivered to the program's handler. */
+enum handling {
+	HANDLING_REPAIRS, /* or may: nothing showed otherwise */
+	HANDLING_DIES,
+};
+
+/* Sets the incident's repairer, if its handler proves to be one. */
+enum handling trial_handler(struct trials *trials);
+
+/* Whether the next instruction of @thread faults, and then how. */
+bool trial_faults(struct trials *trials, const struct thread *thread, siginfo_t *fault);
+
 /* Whether the incident's repairer is gone because it gave up on this fault. */
 bool trial_lost_handler(struct trials *trials);
 

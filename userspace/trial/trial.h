@@ -29,12 +29,6 @@ struct trials {
 	int error; /* why an instance could not be made */
 };
 
-/* What becomes of a fault that is delivered to the program's handler. */
-enum handling {
-	HANDLING_REPAIRS, /* or may: nothing showed otherwise */
-	HANDLING_DIES,
-};
-
 bool trials_are_late(const struct trials *trials);
 
 struct trial {
@@ -52,9 +46,5 @@ void trial_go_on(struct trials *trials, struct outcome *outcome);
  * Returns whether the program then uses the duplicate, so that this is where it keeps its client.
  */
 bool trial_suspect(struct trials *trials, const struct patch *patch, const struct suspect *suspect);
-enum handling trial_handler(struct trials *trials);
-
-/* Whether the next instruction of @thread faults, and then how. */
-bool trial_faults(struct trials *trials, const struct thread *thread, siginfo_t *fault);
 
 #endif
