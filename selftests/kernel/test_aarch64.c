@@ -104,7 +104,7 @@ static uint32_t *guarded;
 /* QEMU remembers whether a place was guarded, so each call goes to another. */
 static long call_without_landing_pad(int entry)
 {
-	((void (*)(void))&guarded[2 * entry])();
+	((void (*)(void)) & guarded[2 * entry])();
 	return 0;
 }
 

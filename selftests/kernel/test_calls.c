@@ -96,9 +96,9 @@ static void fill_arena(void)
 
 	for (char *page = arena; page < arena + ARENA_PAGES * PAGE; page += PAGE)
 		if (random() % 8)
-			mmap(page, PAGE, random() % 8,
-			     PICK(kinds) | MAP_FIXED | (random() % 2 ? MAP_POPULATE : 0), file,
-			     random() % 3 * PAGE);
+			(void)mmap(page, PAGE, random() % 8,
+				   PICK(kinds) | MAP_FIXED | (random() % 2 ? MAP_POPULATE : 0),
+				   file, random() % 3 * PAGE);
 		else
 			munmap(page, PAGE);
 }
