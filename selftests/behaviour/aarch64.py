@@ -1,10 +1,12 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
 """What only arm64 has. It needs pointer authentication, BTI and 256-bit SVE, as the guest has."""
+import resource
 import signal
 
 import tap
 from backend import Victim
+from session import REPRIEVE, wait_for
 
 
 class Hardware(Victim):
@@ -30,6 +32,15 @@ class Hardware(Victim):
 
     def test_a_repaired_fault_keeps_the_sve_registers(self):
         self.assertEqual(self.working("aarch64").tell("sve"), "32")
+
+    def test_gdb_follows_the_signed_return_addresses_of_a_core(self):
+        session = self.working("returns")
+        resource.prlimit(session.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
+        self.survives(session, "doubles")
+        wait_for(lambda: self.record(session.pid)["core"], "a core")
+        trace = self.complete([REPRIEVE, "debug", self.record(session.pid)["id"], "--", "-batch",
+                               "-nx", "-ex", "bt"]).stdout
+        self.assertRegex(trace, r"(?s)#0 .*spoil.*#1 .*do_doubles.*#2 .*execute.*#3 .*main")
 
 
 tap.main()

@@ -8,6 +8,7 @@ TEST_PACKAGES += g++
 ARM64_INSIDE += selftests/behaviour/suite.py selftests/behaviour/aarch64.py
 ARM64_TESTS += selftests/behaviour/guest selftests/behaviour/aarch64-guest
 ARM64_NEEDS += $(VICTIMS) $(VICTIM)/aarch64
+GUEST_PACKAGES += gdb-minimal
 
 # On arm64 a victim signs its return addresses, and has its indirect branches checked.
 # The guard is linked last, so that it goes up after the constructors of libgcc.

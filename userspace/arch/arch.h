@@ -60,7 +60,7 @@ struct code_bytes {
 struct arch {
 	unsigned int machine; /* EM_* */
 	unsigned int audit; /* AUDIT_ARCH_* */
-	struct regset regsets[ARCH_REGSETS]; /* any that are left over have no size */
+	struct regset regsets[ARCH_REGSETS]; /* NT_PRSTATUS first; any left over have no size */
 	unsigned int extended_regset; /* NT_* of all the vector state, if the processor has it */
 	size_t fpregs_size;
 	int trap_signal; /* of OP_TRAP */

@@ -81,15 +81,35 @@ static int mark_undumpable(struct excerpt *excerpt)
 	return err;
 }
 
-static void add_note(struct core *core, unsigned int type, const void *data, size_t size)
+static void add_note_of(struct core *core, const char *owner, unsigned int type, const void *data,
+			size_t size)
 {
-	const struct {
+	struct {
 		Elf64_Nhdr header;
 		char name[8];
-	} note = { { sizeof("CORE"), size, type }, "CORE" };
+	} note = { { strlen(owner) + 1, size, type } };
 
+	memcpy(note.name, owner, note.header.n_namesz);
 	memcpy(mempcpy(core->notes + core->notes_size, &note, sizeof(note)), data, size);
 	core->notes_size += sizeof(note) + roundup(size, 4);
+}
+
+static void add_note(struct core *core, unsigned int type, const void *data, size_t size)
+{
+	add_note_of(core, "CORE", type, data, size);
+}
+
+/* The thread pointer, if it is a set of its own, and the bits of a return address that sign it. */
+static void add_linux_notes(struct core *core, const struct regs *regs)
+{
+	const uint64_t user = (1UL << 55) - 1, signature = user ^ arch.strip(user);
+
+	for (const struct regset *set = arch.regsets + 1;
+	     set < arch.regsets + ARCH_REGSETS && set->size; set++)
+		add_note_of(core, "LINUX", set->type, (const char *)regs + set->offset, set->size);
+	if (signature)
+		add_note_of(core, "LINUX", NT_ARM_PAC_MASK, (uint64_t[]){ signature, signature },
+			    2 * sizeof(signature));
 }
 
 static void add_notes(struct core *core, const struct incident *in, const struct subject *subject)
@@ -115,6 +135,7 @@ static void add_notes(struct core *core, const struct incident *in, const struct
 	add_note(core, NT_SIGINFO, &info, sizeof(info));
 	add_note(core, NT_AUXV, subject->auxv, subject->auxv_size);
 	add_note(core, NT_PRFPREG, in->thread.fpregs, arch.fpregs_size);
+	add_linux_notes(core, &in->thread.regs);
 }
 
 static int write_page(struct core *core, uint64_t address)
