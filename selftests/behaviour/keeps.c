@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Callers whose own values must outlast a callee that is made to fail. */
+/* Commands that show whether the registers of a caller, and of a system call, are kept. */
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "commands.h"
+
+enum {
+	TICK_US = 200000
+};
 
 static long *volatile nowhere;
 static volatile double seeds[] = { 1, 20, 300, 4000 };
@@ -34,4 +41,23 @@ COMMAND(doubles)
 	return 0;
 }
 
-const struct command more_commands[] = { ENTRY(doubles), { NULL } };
+static void raise_ignored(int signo)
+{
+	raise(SIGWINCH);
+}
+
+/* Answers with why a wait ended, when its handler has left an ignored signal pending. */
+COMMAND(wait)
+{
+	struct sigaction action = { .sa_handler = raise_ignored };
+	int poll = epoll_create1(0);
+
+	sigfillset(&action.sa_mask);
+	sigaction(SIGALRM, &action, NULL);
+	ualarm(TICK_US, TICK_US);
+	*answer = epoll_wait(poll, &(struct epoll_event){ 0 }, 1, -1) < 0 ? errno : 0;
+	signal(SIGALRM, SIG_IGN);
+	return 0;
+}
+
+const struct command more_commands[] = { ENTRY(doubles), ENTRY(wait), { NULL } };

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What a program and its surroundings see of a crash. It is the same on both backends."""
 import ctypes
+import errno
 import fcntl
 import os
 import pty
@@ -199,7 +200,10 @@ class FaultsOnPurpose(Victim):
         self.assertEqual(session.tell("probe 0"), "0")
 
 
-class Invisibility(Protected):
+class Invisibility(Victim):
+    def test_a_wait_that_a_handler_has_ended_is_not_begun_again(self):
+        self.assertEqual(self.working("returns").tell("wait"), str(errno.EINTR))
+
     def test_no_child_signal_offset_or_lock_changes(self):
         session = self.protect(python("""
             import fcntl

@@ -2,10 +2,11 @@
 
 TESTS += $(B)/selftests/tracer/operations \
 	$(addprefix selftests/tracer/,transparency.py confinement.py incidents.py guest)
-TEST_NEEDS += $(B)/selftests/tracer/operations $(B)/selftests/tracer/narrow
+TEST_NEEDS += $(B)/selftests/tracer/operations $(if $(filter x86_64,$(ARCH)),$(B)/selftests/tracer/narrow)
 TEST_PACKAGES += strace
 ARM64_INSIDE += $(B)/selftests/tracer/operations \
 	$(addprefix selftests/tracer/,transparency.py confinement.py incidents.py)
+ARM64_TESTS += selftests/tracer/guest
 ARM64_NEEDS += $(B)/selftests/tracer/operations
 GUEST_PACKAGES += strace
 

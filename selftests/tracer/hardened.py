@@ -4,10 +4,11 @@
 import os
 import signal
 import subprocess
+import unittest
 from pathlib import Path
 
 import tap
-from session import NOBODY, REPRIEVE, TOP, Case, python, run, status_of, victim, wait_for
+from session import NOBODY, REPRIEVE, TOP, X86, Case, python, run, status_of, victim, wait_for
 
 if not Path("/run/vm/settings").exists():
     raise SystemExit("these tests change the kernel's settings: run them through selftests/vm")
@@ -40,6 +41,7 @@ class Restricted(Case):
         self.assertEqual(session.finish(), 0)
         self.assertIn("ptrace_scope is above 1; set it to 1", session.errors)
 
+    @unittest.skipUnless(X86, "the compiler makes no 32-bit program")
     def test_declines_a_32_bit_program(self):
         session = self.as_nobody([self.share(TOP / "build/selftests/tracer/narrow")])
         self.assertEqual(session.finish(), -signal.SIGSEGV)

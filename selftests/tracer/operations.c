@@ -60,12 +60,12 @@ static void check_memory(struct incident *in)
 {
 	struct mapping *list, *code = NULL;
 	int count = in->ops->mappings(in, &list), stacks = 0;
-	char bytes[2 * ARCH_PAGE];
+	char bytes[2 * getpagesize()];
 	uint64_t pc = regs_pc(&in->thread.regs);
 
 	check(in->ops->read(in, (uint64_t)marker, bytes, 7) == 7 && !strcmp(bytes, "marker"),
 	      "read gives the task's bytes");
-	check(in->ops->read(in, (uint64_t)unforked, bytes, sizeof(bytes)) == ARCH_PAGE,
+	check(in->ops->read(in, (uint64_t)unforked, bytes, sizeof(bytes)) == getpagesize(),
 	      "read stops at the first page that fails");
 	for (int i = 0; i < count; i++) {
 		stacks += !!(list[i].flags & MAPPING_STACK);
@@ -217,11 +217,11 @@ static void victim(void)
 					.command_gone = nothing };
 	pthread_t thread;
 
-	unforked = mmap(NULL, 2 * ARCH_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			-1, 0);
+	unforked = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE,
+			MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (tracer_launch(&client) || chdir("/etc"))
 		exit(EXIT_FAILURE);
-	mprotect(unforked + ARCH_PAGE, ARCH_PAGE, PROT_NONE);
+	mprotect(unforked + getpagesize(), ARCH_PAGE, PROT_NONE);
 	madvise(unforked, ARCH_PAGE, MADV_DONTFORK);
 	unforked[0] = 'u';
 	strcpy(marker, "marker");

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/insn.h"
 
-static uint64_t mask_of(const struct operand *operand)
-{
-	return operand->kind == OPERAND_REGISTER ? 1UL << operand->reg : 0;
-}
-
 static struct insn one_move(const struct insn *insn, struct operand data, unsigned int offset)
 {
 	struct operand memory = *insn_memory(insn);
@@ -15,9 +10,9 @@ static struct insn one_move(const struct insn *insn, struct operand data, unsign
 	part.to = part.left = insn->stores ? memory : data;
 	part.from = insn->stores ? data : memory;
 	/* A vector register is in the masks alone. */
-	part.reads = data.kind == OPERAND_OPAQUE ? insn->reads : mask_of(&part.from);
+	part.reads = data.kind == OPERAND_OPAQUE ? insn->reads : mask_of(part.from);
 	part.writes = data.kind == OPERAND_OPAQUE ? insn->writes & ~(1UL << memory.reg) :
-						    mask_of(&part.to);
+						    mask_of(part.to);
 	return part;
 }
 
@@ -37,7 +32,7 @@ unsigned int insn_split(const struct insn *insn, struct insn parts[INSN_MAX_PART
 		parts[count++] = (struct insn){
 			insn->at,
 			insn->next,
-			.writes = mask_of(&base),
+			.writes = mask_of(base),
 			.to = base,
 			.from = { OPERAND_CONSTANT, .reg = NO_REGISTER, .value = insn->advance },
 			.left = base,

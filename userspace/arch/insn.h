@@ -91,6 +91,12 @@ struct insn {
 	bool exchanges; /* its memory operand, atomically, as in taking a lock */
 };
 
+/* Its bit in a mask of registers, if it is one. */
+static inline uint64_t mask_of(struct operand operand)
+{
+	return operand.kind == OPERAND_REGISTER ? 1UL << operand.reg : 0;
+}
+
 /* The operand that is in memory, or NULL. */
 static inline const struct operand *insn_memory(const struct insn *insn)
 {

@@ -72,11 +72,6 @@ static inline struct operand general(uint32_t word, enum field field, unsigned i
 	return operand;
 }
 
-static inline uint64_t mask_of(struct operand operand)
-{
-	return operand.kind == OPERAND_REGISTER ? 1UL << operand.reg : 0;
-}
-
 /* Of the vector registers, only the result's and those that calls preserve have a bit. */
 static inline uint64_t vector_mask(uint32_t word, enum field field)
 {
