@@ -246,6 +246,19 @@ static int frame_of_record(const struct stack *stack, uint64_t fp, uint64_t retu
 	return -1;
 }
 
+/* Whether @frame, whose record is the nearest to a callee that returns to @pc, has gone on. */
+static bool has_gone_on(struct context *context, const struct frame *frame, uint64_t pc)
+{
+	struct function function;
+
+	if (pc == frame_pc(frame))
+		return false;
+	/* A callee that has no record may be there still, and have made the call. */
+	return frame_has_record(frame - 1) ||
+	       (program_function(&context->program, frame_site(frame), &function) &&
+		pc > function.start && pc <= function.end);
+}
+
 /*
  * A return address that a call pushes is overwritten by the next call. One that the callee saves
  * may lie anywhere in its frame, and outlast it. So the chain of frame pointers is followed to a
@@ -255,28 +268,19 @@ static unsigned int rest_by_records(struct sandbox *sandbox)
 {
 	struct context *context = sandbox->context;
 	const struct regs *regs = faulter_regs(sandbox);
-	uint64_t fp = arch.get(regs, arch.fp), pc = arch.strip(arch.get(regs, arch.link)),
-		 record[2];
+	uint64_t fp = arch.get(regs, arch.fp), pc = arch.strip(arch.get(regs, arch.link));
+	uint64_t record[2];
 
-	for (int i = 0;
-	     i < MAX_RECORDS && instance_read(&sandbox->instance, fp, record, sizeof(record));
-	     i++, fp = record[0], pc = arch.strip(record[1])) {
-		int index = frame_of_record(&context->stack, fp, arch.strip(record[1]));
-		struct function function;
-		const struct frame *frame;
+	for (int i = 0; i < MAX_RECORDS; i++, fp = record[0], pc = arch.strip(record[1])) {
+		int index;
 
-		if (index < 0)
-			continue;
-		frame = context_frame(context, index);
-		if (!index || pc == frame_pc(frame))
-			return 0;
-		/* A callee that has no record may be there still, and have made the call. */
-		return frame_has_record(frame - 1) ||
-				       (program_function(&context->program, frame_site(frame),
-							 &function) &&
-					pc > function.start && pc <= function.end) ?
-			       index :
-			       0;
+		if (!instance_read(&sandbox->instance, fp, record, sizeof(record)))
+			break;
+		index = frame_of_record(&context->stack, fp, arch.strip(record[1]));
+		if (index > 0 && has_gone_on(context, context_frame(context, index), pc))
+			return index;
+		if (index >= 0)
+			break;
 	}
 	return 0;
 }
