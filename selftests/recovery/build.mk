@@ -57,5 +57,6 @@ else
 	@scripts/need $(BUILD_PACKAGES) python3
 	@$(SUBMAKE) -s ARCH=aarch64 all
 	@scripts/debian-root arm64 $$(sed -n 's/^# packages: *//p' $(CASES:%=$(CORPUS)/cases/%/case)) >/dev/null
-	@selftests/vm --arch arm64 --kernel $(SERIES) -- selftests/recovery/corpus-arm64 $(CORPUS) $(CASES)
+	@selftests/vm --arch arm64 --kernel $(SERIES) --steady -- \
+		selftests/recovery/corpus-arm64 $(CORPUS) $(CASES)
 endif
