@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "backend/module/module.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/apply.h"
 #include "cli/naming.h"
@@ -17,7 +18,6 @@
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "policy/control.h"
-#include "policy/file.h"
 #include "policy/places.h"
 #include "policy/rules.h"
 #include "policy/stop.h"

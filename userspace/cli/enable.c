@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/apply.h"
@@ -13,7 +14,6 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
-#include "policy/file.h"
 #include "policy/places.h"
 #include "policy/rules.h"
 #include "policy/stop.h"

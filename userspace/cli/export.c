@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/builds.h"
 #include "cli/output.h"
@@ -12,7 +13,6 @@
 #include "cli/verbs.h"
 #include "policy/clock.h"
 #include "policy/command.h"
-#include "policy/file.h"
 
 enum {
 	DPKG_MS = 60000,

@@ -10,9 +10,9 @@
 #include <systemd/sd-bus.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/verbs.h"
-#include "policy/file.h"
 #include "policy/settings.h"
 
 enum {

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "daemon/daemon.h"
-#include "policy/file.h"
 #include "policy/places.h"
 #include "record/field.h"
 

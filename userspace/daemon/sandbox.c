@@ -21,9 +21,9 @@
 #include <unistd.h>
 
 #include "backend/module/worker.h"
+#include "base/file.h"
 #include "base/terms.h"
 #include "daemon/log.h"
-#include "policy/file.h"
 
 #define MUST(call) must((call) >= 0, #call)
 #define GIB (1ULL << 30)

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "daemon/daemon.h"
 #include "daemon/intake.h"
@@ -15,7 +16,6 @@
 #include "daemon/scribe.h"
 #include "policy/clock.h"
 #include "policy/control.h"
-#include "policy/file.h"
 #include "policy/places.h"
 #include "record/field.h"
 

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/hash.h"
-#include "policy/file.h"
 #include "policy/places.h"
 
 static int refuse(char *error, const char *file, const char *cause)

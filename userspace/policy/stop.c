@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "policy/file.h"
+#include "base/file.h"
 #include "policy/places.h"
 
 /* The kernel reads a boolean by its first letter, or two for "on" and "off". */

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "policy/file.h"
+#include "base/file.h"
 #include "policy/target.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
-#include "policy/file.h"
+#include "base/file.h"
 #include "record/excerpt.h"
 
 enum {

@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/terms.h"
 #include "base/text.h"
-#include "policy/file.h"
 #include "record/field.h"
 
 enum {

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "policy/file.h"
+#include "base/file.h"
 #include "policy/target.h"
 
 struct stored {

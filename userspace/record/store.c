@@ -13,8 +13,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
-#include "policy/file.h"
 #include "policy/target.h"
 #include "record/field.h"
 #include "record/prune.h"

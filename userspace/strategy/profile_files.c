@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
-#include "policy/file.h"
 #include "policy/places.h"
 
 #define SUFFIX ".conf"

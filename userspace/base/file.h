@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Small files, read and written whole. Failures are a negative errno. */
-#ifndef POLICY_FILE_H
-#define POLICY_FILE_H
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
 
 #include <stdbool.h>
 #include <stdint.h>
