@@ -11,6 +11,7 @@
 
 #include "backend/module/module.h"
 #include "base/file.h"
+#include "base/places.h"
 #include "base/text.h"
 #include "cli/apply.h"
 #include "cli/naming.h"
@@ -18,7 +19,6 @@
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "policy/control.h"
-#include "policy/places.h"
 #include "policy/rules.h"
 #include "policy/stop.h"
 #include "trial/counter.h"

@@ -8,13 +8,13 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/places.h"
 #include "base/text.h"
 #include "cli/apply.h"
 #include "cli/naming.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
-#include "policy/places.h"
 #include "policy/rules.h"
 #include "policy/stop.h"
 

@@ -3,7 +3,7 @@
 #ifndef CLI_NAMING_H
 #define CLI_NAMING_H
 
-#include "policy/places.h"
+#include "base/places.h"
 #include "policy/target.h"
 
 #define NAMING_HELP                                                                                \

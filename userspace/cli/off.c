@@ -5,12 +5,12 @@
 #include <stdlib.h>
 
 #include "backend/module/module.h"
+#include "base/places.h"
 #include "cli/apply.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "policy/control.h"
-#include "policy/places.h"
 #include "policy/stop.h"
 
 enum {

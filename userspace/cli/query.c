@@ -6,9 +6,9 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "base/places.h"
 #include "base/text.h"
 #include "cli/naming.h"
-#include "policy/places.h"
 #include "record/field.h"
 
 struct filter {

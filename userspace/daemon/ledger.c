@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/places.h"
 #include "daemon/daemon.h"
-#include "policy/places.h"
 #include "record/field.h"
 
 #define LEDGER "budgets"

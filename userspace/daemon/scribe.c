@@ -6,10 +6,10 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
+#include "base/places.h"
 #include "base/text.h"
 #include "daemon/daemon.h"
 #include "daemon/errand.h"
-#include "policy/places.h"
 #include "record/field.h"
 #include "record/journal.h"
 #include "record/metrics.h"

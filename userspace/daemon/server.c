@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/places.h"
 #include "base/text.h"
 #include "daemon/daemon.h"
 #include "daemon/intake.h"
@@ -16,7 +17,6 @@
 #include "daemon/scribe.h"
 #include "policy/clock.h"
 #include "policy/control.h"
-#include "policy/places.h"
 #include "record/field.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "policy/places.h"
+#include "base/places.h"
 
 int control_address(struct sockaddr_un *address)
 {

@@ -12,7 +12,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "policy/places.h"
+#include "base/places.h"
 
 static int refuse(char *error, const char *file, const char *cause)
 {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "policy/places.h"
+#include "base/places.h"
 
 /* The kernel reads a boolean by its first letter, or two for "on" and "off". */
 static bool is_true(const char *value)

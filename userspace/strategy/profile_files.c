@@ -9,8 +9,8 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/places.h"
 #include "base/text.h"
-#include "policy/places.h"
 
 #define SUFFIX ".conf"
 

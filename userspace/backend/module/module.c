@@ -16,7 +16,7 @@
 
 #include "../bpf/gate.h"
 #include "../bpf/loader.h"
-#include "policy/places.h"
+#include "base/places.h"
 
 enum {
 	DEFAULT_DEADLINE_MS = 1000,

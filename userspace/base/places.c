@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "policy/places.h"
+#include "base/places.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Where the system's files are. $REPRIEVE_ROOT, if set, goes before each. */
-#ifndef POLICY_PLACES_H
-#define POLICY_PLACES_H
+#ifndef BASE_PLACES_H
+#define BASE_PLACES_H
 
 #include <limits.h>
 
