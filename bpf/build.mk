@@ -10,7 +10,7 @@ MODULE_LIBS := -lbpf
 GENERATED += $(B)/bpf/reprieve.skel.h
 # The analyser does not know that libbpf frees a skeleton, and finds a leak in the generated code.
 TIDY_SKIP += $(BPF_SOURCES) bpf/loader.c
-BUILD_PACKAGES += clang bpftool libbpf-dev
+BUILD_PACKAGES += clang bpftool
 
 $(B)/bpf/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h)
 	@mkdir -p $(@D)

@@ -7,7 +7,7 @@ CORE_FOLDERS := base arch arch/$(ARCH) binary process code context strategy tria
 DECODER_LIBS_x86_64 := -lZydis
 CORE_LIBS := -ldw -lelf $(DECODER_LIBS_$(ARCH)) -ljson-c -lsystemd -lsmartcols -lseccomp -liberty
 BUILD_PACKAGES += libdw-dev libelf-dev libzydis-dev libjson-c-dev libsystemd-dev \
-	libsmartcols-dev libseccomp-dev libiberty-dev
+	libsmartcols-dev libseccomp-dev libiberty-dev libbpf-dev
 
 $(CORE): $(call objects,$(wildcard $(CORE_FOLDERS:%=userspace/%/*.c)))
 	rm -f $@

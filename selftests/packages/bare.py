@@ -38,6 +38,12 @@ class Bare(unittest.TestCase):
                        check=True)
         self.sh(CLONE.format(target))
 
+    def install_packages(self, *names):
+        self.make_root()
+        for name in names:
+            shutil.copy(*TOP.glob(f"build/deb/{name}_*.deb"), self.root / "tmp")
+        self.sh("apt-get update && apt-get install -y /tmp/*.deb")
+
     def assert_recovers(self):
         self.assertIn("patient: the command failed", self.sh(
             "echo key | setpriv --reuid=65534 env HOME=/tmp reprieve run --deadline=10s /patient"))
@@ -49,12 +55,11 @@ class Bare(unittest.TestCase):
                         *TOP.glob("build/deb/*.changes")], check=True)
 
     def test_the_tools_package_alone(self):
-        self.make_root(*TOP.glob("build/deb/reprieve_*.deb"))
+        self.install_packages("reprieve")
         self.assert_recovers()
 
     def test_the_localizer_package(self):
-        self.make_root(*TOP.glob("build/deb/reprieve_*.deb"),
-                       *TOP.glob("build/deb/reprieve-localize_*.deb"))
+        self.install_packages("reprieve", "reprieve-localize")
         for file in (TOY, TOY_PROFILE, HERE / "planted/rewrite.js"):
             shutil.copy(file, self.root)
         self.assertIn("Functions", self.sh(
