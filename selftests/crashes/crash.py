@@ -152,6 +152,7 @@ def conversation(case: Case, control: bool) -> str:
 def judge_server(case: Case, subject: Subject, control: bool) -> Verdict:
     bystander, user = (connect(subject, case.kind, case.address) for _ in range(2))
     give_state(case, bystander)
+    user.hear(patience=0)  # A greeting must not pass for a reply.
     reply = await_output(user, case.later if control else case.mistake, r"\S", 2 * GRACE)
     check_later(case, bystander)
     if not control:
