@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
 """What only arm64 has. It needs pointer authentication, BTI and 256-bit SVE, as the guest has."""
+import json
 import resource
 import signal
 
@@ -37,9 +38,11 @@ class Hardware(Victim):
         session = self.working("returns")
         resource.prlimit(session.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
         self.survives(session, "doubles")
-        wait_for(lambda: self.record(session.pid)["core"], "a core")
-        trace = self.complete([REPRIEVE, "debug", self.record(session.pid)["id"], "--", "-batch",
-                               "-nx", "-ex", "bt"]).stdout
+        incident = self.record(session.pid)["id"]
+        wait_for(lambda: json.loads(self.complete([REPRIEVE, "info", "--json", incident]).stdout)
+                 .get("core"), "a core")
+        trace = self.complete(
+            [REPRIEVE, "debug", incident, "--", "-batch", "-nx", "-ex", "bt"]).stdout
         self.assertRegex(trace, r"(?s)#0 .*spoil.*#1 .*do_doubles.*#2 .*execute.*#3 .*main")
 
 
