@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* editor [keeps]: a calculator with a line editor, whose key "!" faults. */
+/* editor [keeps | screen]: a calculator with a line editor, whose key "!" faults. */
 #include <setjmp.h>
 #include <termios.h>
 #include <unistd.h>
@@ -30,12 +30,42 @@ KEPT static long edit(long line, char key)
 	return key == '!' ? *find(0) : line * 10 + key - '0';
 }
 
+KEPT static int show_status(const char *text)
+{
+	printf("\033[24;1H%s", text);
+	return -1;
+}
+
+KEPT static int insert(char key)
+{
+	if (key == '?')
+		return show_status("no help is at hand");
+	served += key == '!' ? *find(0) : 1;
+	return 0;
+}
+
+/* Each key is a command, and a full stop shows how many have been put in. */
+static void edit_screen(void)
+{
+	char key;
+
+	set_raw(1);
+	fputs("> ", stdout);
+	while (read(STDIN_FILENO, &key, 1) == 1)
+		if (key == '.')
+			printf("\nkeys %d\n> ", served);
+		else if (key != '\n' && insert(key) < 0)
+			fputc('\a', stdout);
+}
+
 int main(int argc, char **argv)
 {
 	static long line;
 	char key;
 
 	setbuf(stdout, NULL);
+	if (argc > 1 && !strcmp(argv[1], "screen"))
+		edit_screen();
 	/* With an argument, an error only loses its key. */
 	if (setjmp(top) && argc > 1)
 		goto more;

@@ -299,6 +299,10 @@ class Terminals(Protected):
         self.assertEqual((self.type("1!3\n"), self.type("2\n")), ("", "value 14"))
         self.assertIn("typed ahead", self.record(self.session.pid)["action"])
 
+    def test_a_screen_editor_keeps_what_was_typed_ahead(self):
+        self.begin("editor", "screen")
+        self.assertRegex(self.type("a!b."), "keys 2$")
+
     def test_nor_does_that_line_without_one_key(self):
         self.begin("editor", "keeps")
         os.write(self.master, b"1!3\n")

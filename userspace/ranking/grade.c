@@ -54,13 +54,23 @@ struct judgement for_client(const struct candidate *candidate, const struct scen
 	return guessed("its client could not be found, and would be left waiting");
 }
 
-/* The editor has given its line up. A terminal that is nearly full may not hold that line's end. */
+/* Only a raise gives a line up. A message that does not end its line is no prompt. */
+static bool raises_to_prompt(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+
+	return (candidate->plan.raises || candidate->way == WAY_PROFILE) &&
+	       output_prompts(outcome) && !output_ends_in(&outcome->shown, scene->message) &&
+	       !output_ends_in(&outcome->errors, scene->message);
+}
+
+/* A terminal that is nearly full may not hold the end of the line that was given up. */
 static bool starts_new_line(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
 
 	return outcome->terminal && outcome->input >= 0 && outcome->typed_ahead < MAX_TYPED_AHEAD &&
-	       output_prompts(outcome) && is_silent(candidate, scene);
+	       raises_to_prompt(candidate, scene) && is_silent(candidate, scene);
 }
 
 struct judgement grade_candidate(const struct candidate *candidate, const struct scene *scene)
@@ -69,7 +79,7 @@ struct judgement grade_candidate(const struct candidate *candidate, const struct
 
 	if (flaw)
 		return rejected(flaw);
-	if ((scene->mid_line || (scene->unprompted && output_prompts(candidate->outcome))) &&
+	if ((scene->mid_line || (scene->unprompted && raises_to_prompt(candidate, scene))) &&
 	    candidate->outcome->ending != ENDING_EXITS && !candidate->plan.clears_input)
 		return starts_new_line(candidate, scene) ?
 			       wanting(WANT_CLEAR_INPUT) :

@@ -185,6 +185,14 @@ bool output_holds(const struct text *text, const char *message)
 	return cut_label(&plain, message);
 }
 
+bool output_ends_in(const struct text *text, const char *message)
+{
+	struct plain plain;
+
+	simplify(text, &plain);
+	return strstr(last_line(&plain), message + 1);
+}
+
 bool output_labels(const struct text *text, const char *message)
 {
 	struct plain plain;

@@ -21,6 +21,8 @@ bool output_overlaps(const struct text *text, const struct text *success, const 
 bool output_holds(const struct text *text, const char *message);
 /* Whether @text is @end, with something ahead of it. */
 bool output_extends(const struct text *text, const struct text *end);
+/* Whether its last, unfinished line does. */
+bool output_ends_in(const struct text *text, const char *message);
 /* Whether @text has @message behind a word, as errors have and bare values have not. */
 bool output_labels(const struct text *text, const char *message);
 /* Whether @text begins as @success does, with @message in the place of a result. */
