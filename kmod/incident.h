@@ -47,6 +47,7 @@ struct incident {
 	unsigned int max_pages;
 
 	struct list_head queue_node, turn_node;
+	u64 queue_round;
 	struct xarray holds; /* by thread id */
 	bool hold_failed;
 

@@ -40,6 +40,34 @@ void queue_close(void)
 	decline_all();
 }
 
+static bool are_akin(const struct reprieve_info *a, const struct reprieve_info *b)
+{
+	return a->uid == b->uid || a->cgroup_id == b->cgroup_id;
+}
+
+/*
+ * The queue is served in rounds, in each of which a user or a cgroup has one incident. So a storm,
+ * however long the daemon takes over it, keeps only itself waiting.
+ */
+static void queue_insert(struct incident *in)
+{
+	struct incident *other = list_first_entry_or_null(&untaken, struct incident, queue_node);
+	struct list_head *before = untaken.prev;
+
+	lockdep_assert_held(&queue_lock);
+	in->queue_round = other ? other->queue_round : 0;
+	list_for_each_entry_reverse(other, &untaken, queue_node) {
+		if (are_akin(&other->info, &in->info)) {
+			in->queue_round = other->queue_round + 1;
+			break;
+		}
+	}
+	while (before != &untaken &&
+	       list_entry(before, struct incident, queue_node)->queue_round > in->queue_round)
+		before = before->prev;
+	list_add(&in->queue_node, before);
+}
+
 bool queue_add(struct incident *in)
 {
 	bool accepted;
@@ -47,7 +75,7 @@ bool queue_add(struct incident *in)
 	spin_lock(&queue_lock);
 	accepted = queue_accepts();
 	if (accepted)
-		list_add_tail(&in->queue_node, &untaken);
+		queue_insert(in);
 	spin_unlock(&queue_lock);
 	if (accepted)
 		wake_up(&readers);

@@ -155,7 +155,7 @@ struct reprieve_patch {
 
 /* Starts freezing tasks, or replaces the gate and the limits. */
 #define REPRIEVE_ARM _IOW(REPRIEVE_IOCTL, 0x00, struct reprieve_arm)
-/* Returns the oldest untaken incident's descriptor, or fails with EAGAIN. */
+/* Returns an untaken incident's descriptor, or fails with EAGAIN. Users and cgroups take turns. */
 #define REPRIEVE_NEXT _IO(REPRIEVE_IOCTL, 0x01)
 
 /*

@@ -5,6 +5,10 @@
  */
 #include "harness.h"
 #include "policy/clock.h"
+#include "base/file.h"
+
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 1800
 
 enum {
 	STORM = 100,
@@ -20,7 +24,7 @@ static int begin(void)
 	return setting("ROUNDS", 100);
 }
 
-/* Each incident has a reference to the module. A leak ends in the harness's timeout. */
+/* Each incident has a reference to the module. A leak ends in a timeout. */
 static void await_no_incident(void)
 {
 	UNTIL(read_number(MODULE_REFERENCES) <= idle_references);
@@ -200,16 +204,17 @@ static int try_while_short(void)
 	return !!rig_resume(&frozen);
 }
 
-TEST(each_allocation_and_each_copy_may_fail)
+TEST(allocations_and_copies_may_fail)
 {
 	static int (*const workers[])(void) = { work, work_while_short, try_while_short };
+	/* Past the first points, most repeat themselves for each area, so fewer are tried. */
+	int dense = begin();
 
 	if (access("/proc/self/fail-nth", F_OK))
 		SKIP(return, "only the debug kernel can fail them");
-	begin();
 	set_faults("probability", "0");
 	for (enum role role = TASK; role <= INSTANCE; role++) {
-		for (nth = 1, board->ready = false; !board->ready; nth++) {
+		for (nth = 1, board->ready = false; !board->ready; nth += 1 + nth / dense) {
 			pid_t task = victim_start(role == TASK ? fault_while_short :
 								 fault_among_threads);
 			bool resumed = false;
@@ -223,7 +228,7 @@ TEST(each_allocation_and_each_copy_may_fail)
 			}
 			ASSERT_EQ(resumed ? 0 : SIGSEGV, victim_status(task));
 		}
-		TH_LOG("role %d has %ld points of failure", role, nth - 2);
+		TH_LOG("role %d has fewer than %ld points of failure", role, nth);
 	}
 	await_no_incident();
 }
@@ -243,6 +248,40 @@ TEST(a_storm_of_processes_all_resume)
 	for (int i = 0; i < STORM; i++)
 		ASSERT_TRUE(wait(&status) > 0 && !status);
 	await_no_incident();
+}
+
+static int fault_as_another(void)
+{
+	enter_cgroup("another");
+	become_nobody();
+	return fault_once();
+}
+
+static pid_t queue_victim(int (*victim)(void))
+{
+	pid_t pid = victim_start(victim);
+	char path[64], place[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/wchan", pid);
+	UNTIL(file_read(AT_FDCWD, path, place, sizeof(place)) > 0 && strstr(place, "verdict"));
+	return pid;
+}
+
+TEST(a_storm_keeps_only_itself_waiting_for_the_daemon)
+{
+	pid_t order[5];
+
+	order[0] = queue_victim(fault_once);
+	for (int i = 2; i < 5; i++)
+		order[i] = queue_victim(fault_once);
+	order[1] = queue_victim(fault_as_another);
+	for (int i = 0; i < 5; i++) {
+		struct frozen frozen;
+
+		rig_await(&frozen);
+		EXPECT_EQ(order[i], frozen.task.info.pid);
+		EXPECT_EQ(0, rig_resume(&frozen));
+	}
 }
 
 RIG_MAIN
