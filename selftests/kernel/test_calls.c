@@ -9,8 +9,8 @@
 #include <limits.h>
 #include <sys/mount.h>
 
+#include "base/clock.h"
 #include "harness.h"
-#include "policy/clock.h"
 
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 3600

@@ -3,9 +3,9 @@
  * Seeded abuse: SEED picks another run, and ROUNDS a longer one. The guest fails on any kernel
  * warning, and each test ends by checking that no incident has leaked.
  */
-#include "harness.h"
-#include "policy/clock.h"
+#include "base/clock.h"
 #include "base/file.h"
+#include "harness.h"
 
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 1800

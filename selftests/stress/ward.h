@@ -12,8 +12,8 @@
 #include <string.h>
 
 #include "../kernel/rig.h"
+#include "base/clock.h"
 #include "crasher.h"
-#include "policy/clock.h"
 
 #define CGROUPS "/sys/fs/cgroup/"
 #define FIRST_USER 5000

@@ -5,13 +5,13 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/builds.h"
 #include "cli/output.h"
 #include "cli/query.h"
 #include "cli/verbs.h"
-#include "policy/clock.h"
 #include "policy/command.h"
 
 enum {

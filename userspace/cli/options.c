@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/value.h"
 #include "cli/verbs.h"
-#include "policy/clock.h"
 #include "policy/target.h"
 
 enum {

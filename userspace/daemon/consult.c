@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "daemon/daemon.h"
 #include "daemon/hearing.h"
 #include "daemon/sandbox.h"
-#include "policy/clock.h"
 #include "record/core.h"
 #include "trial/counter.h"
 

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "daemon/scribe.h"
-#include "policy/clock.h"
 #include "policy/stop.h"
 
 enum {

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "daemon/daemon.h"
-#include "policy/clock.h"
 #include "policy/command.h"
 
 enum {

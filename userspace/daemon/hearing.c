@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "daemon/daemon.h"
 #include "daemon/errand.h"
 #include "daemon/ledger.h"
 #include "daemon/scribe.h"
-#include "policy/clock.h"
 #include "policy/stop.h"
 #include "record/core.h"
 

@@ -13,6 +13,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/places.h"
 #include "daemon/daemon.h"
 #include "daemon/intake.h"
@@ -21,7 +22,6 @@
 #include "daemon/scribe.h"
 #include "daemon/server.h"
 #include "daemon/worker.h"
-#include "policy/clock.h"
 #include "policy/stop.h"
 #include "record/metrics.h"
 #include "trial/counter.h"

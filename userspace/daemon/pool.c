@@ -12,10 +12,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "daemon/daemon.h"
 #include "daemon/protocol.h"
 #include "daemon/worker.h"
-#include "policy/clock.h"
 #include "policy/command.h"
 
 enum {

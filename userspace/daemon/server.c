@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/places.h"
 #include "base/text.h"
@@ -15,7 +16,6 @@
 #include "daemon/intake.h"
 #include "daemon/pool.h"
 #include "daemon/scribe.h"
-#include "policy/clock.h"
 #include "policy/control.h"
 #include "record/field.h"
 

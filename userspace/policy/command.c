@@ -14,9 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/value.h"
-#include "policy/clock.h"
 
 enum {
 	MAX_OUTPUT = 1 << 20,

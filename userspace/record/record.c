@@ -4,9 +4,9 @@
 #include <ctype.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "policy/clock.h"
 #include "policy/command.h"
 #include "record/field.h"
 

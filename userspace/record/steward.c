@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "policy/budget.h"
-#include "policy/clock.h"
 #include "policy/command.h"
 #include "policy/stop.h"
 #include "record/core.h"

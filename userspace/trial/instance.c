@@ -11,8 +11,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/file.h"
-#include "policy/clock.h"
 #include "process/tracee.h"
 
 enum {

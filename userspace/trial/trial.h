@@ -3,9 +3,9 @@
 #ifndef TRIAL_TRIAL_H
 #define TRIAL_TRIAL_H
 
+#include "base/clock.h"
 #include "context/command.h"
 #include "context/suspects.h"
-#include "policy/clock.h"
 #include "trial/outcome.h"
 
 /* What the trials of one incident share. */

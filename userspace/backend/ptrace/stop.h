@@ -13,7 +13,7 @@
 #include <stdint.h>
 #include <sys/ptrace.h>
 
-#include "policy/clock.h"
+#include "base/clock.h"
 
 #define TRACE_OPTIONS                                                                             \
 	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | \
