@@ -6,6 +6,7 @@ scripts_of = $(shell grep -slE '^\#!.*$(1)' $(TRACKED))
 TIDIED = $(patsubst %,$(B)/tidy/%.ok,$(filter-out $(TIDY_SKIP),$(filter %.c,$(TRACKED))))
 
 lint: $(TIDIED) $(LINT) ## Run the linters
+	scripts/check-layers
 	clang-format --dry-run -Werror $(C_FILES)
 	shellcheck -x $(sort $(call scripts_of,\b(ba)?sh\b) $(filter %.sh %.bash,$(TRACKED)))
 	flake8 $(sort $(call scripts_of,python3) $(filter %.py,$(TRACKED)))
