@@ -125,9 +125,9 @@ class Life(unittest.TestCase):
         self.assertTrue(self.redis_survives())
 
     def test_03_a_program_builds_against_the_library(self):
-        self.assertIn("done", self.sh("""
+        self.assertEqual("grew to 1 MiB\ntext", self.sh("""
             gcc -o example /usr/share/doc/libreprieve-dev/examples/growing-file.c -lreprieve
-            ./example && echo done"""))
+            echo text | ./example copy; cat copy"""))
 
     def test_04_a_failed_build_fails_no_installation(self):
         source = f"/usr/src/reprieve-{VERSION}"
