@@ -163,7 +163,10 @@ bool a64_decode(const void *code, size_t size, uint64_t at, struct insn *insn)
 		return decode_flow(word, insn);
 	} else if ((group & 5) == 4) {
 		a64_decode_memory(word, insn);
-		insn->exchanges |= begins_exchange(code, size);
+		if (begins_exchange(code, size)) {
+			insn->op = OP_OTHER;
+			insn->exchanges = true;
+		}
 	} else if ((group & 7) == 5) {
 		a64_decode_register(word, insn);
 	} else if ((group & 7) == 7) {
