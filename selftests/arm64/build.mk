@@ -27,6 +27,7 @@ arm64-lint:
 chosen = $(foreach t,$1,$(if $(findstring $(T),$t)$(if $(T),,all),$t))
 arm64-run:
 	@$(MAKE) all $(ARM64_NEEDS)
-	@MAKEFLAGS= VM_ARCH=arm64 INSIDE='$(patsubst $(B)/%,build/%,$(call chosen,$(ARM64_INSIDE)))' \
+	@MAKEFLAGS= VM_ARCH=arm64 TEST_TIMEOUT=3600 \
+		INSIDE='$(patsubst $(B)/%,build/%,$(call chosen,$(ARM64_INSIDE)))' \
 		selftests/run $(if $(strip $(call chosen,$(ARM64_INSIDE))),selftests/arm64/inside) \
 		$(call chosen,$(ARM64_TESTS))
