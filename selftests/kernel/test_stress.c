@@ -73,9 +73,10 @@ static int work(void)
 		try_once(in);
 		if (in->ops->siblings(in, &siblings) >= 0)
 			free(siblings);
-		close(in->ops->open_code(in, &code));
-		close(in->ops->open_path(in, "/", O_RDONLY));
-		close(in->ops->borrow(in, STDIN_FILENO));
+		/* Left open: an allocation that fails in a close() wedges the guest's 9p root. */
+		in->ops->open_code(in, &code);
+		in->ops->open_path(in, "/", O_RDONLY);
+		in->ops->borrow(in, STDIN_FILENO);
 	}
 	rig_patch(in, &patch);
 	patch.loans[patch.loan_count++] = (struct patch_loan){ 16 * MIB, PAGE };
@@ -160,11 +161,13 @@ static int arm_failure(pid_t pid)
 	return fd;
 }
 
+/* Also calls the failure off. */
 static void tell_if_unreached(int fd)
 {
 	char left = '0';
 
 	pread(fd, &left, 1, 0);
+	write(fd, "0", 1);
 	board->ready = left != '0';
 }
 
