@@ -172,7 +172,7 @@ def check_effects(text, insn):
         return
     reads, writes = text.registers()
     yield "writes", insn.writes == writes
-    yield "exchanges", insn.exchanges == bool(text.named("cas.*|swp.*"))
+    yield "exchanges", insn.exchanges == bool(text.named("cas.*|swp.*|(ld|st)(add|clr|eor|set).*"))
     # Of SVE's inputs and flags the decoder knows only which may be.
     if int(text.word, 16) >> 25 & 15 != 2:
         yield "reads", insn.reads == reads or insn.op in ("RETURN", "NOP")

@@ -3,7 +3,6 @@
 """Which way out is chosen, and when none is. $BACKEND is ptrace (the default) or module."""
 import json
 import os
-import platform
 import pty
 import select
 import signal
@@ -372,7 +371,6 @@ class Servers(Protected):
                 self.serve("threads")
                 self.hangs_up(f"{held} 0", later=f"{needed} 2")
 
-    @unittest.skipUnless(platform.machine() == "x86_64", "only x86's atomic sums are known")
     def test_no_home_made_lock_is_left_held(self):
         self.serve("threads")
         self.dies("tally 0")

@@ -89,6 +89,7 @@ struct insn {
 	bool sets_flags;
 	bool stores; /* into @to, which is memory */
 	bool exchanges; /* its memory operand, atomically, as in taking a lock */
+	bool counts; /* the exchange is for a value that it works out from the old one */
 };
 
 /* Its bit in a mask of registers, if it is one. */

@@ -217,7 +217,7 @@ static void check_site(void *data, const struct site *site)
 	if (!value_is_known(site->args[0]) ||
 	    !program_read(finder->program, lock, &word, sizeof(word)))
 		return;
-	if (site->insn->exchanges && site->insn->op != OP_OTHER && word)
+	if (site->insn->counts && word)
 		add(finder, (struct holding){ HOLDING_TALLY, lock });
 	else if (site->insn->exchanges && word == 1)
 		add(finder, (struct holding){ HOLDING_COUNTED, lock });

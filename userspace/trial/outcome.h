@@ -92,8 +92,8 @@ struct outcome {
 	uint64_t streams; /* a digest of where descriptors 0 to 2 lead at the end */
 	uint64_t blocked;
 	uint64_t held; /* a mask of the context's holdings */
-	uint64_t
-		lifted; /* the tallies and anchors that are null again, or point to a frame that is left */
+	/* The tallies and anchors that are null again, or point to a frame that is left. */
+	uint64_t lifted;
 };
 
 static inline const struct peer *outcome_peer(const struct outcome *outcome, int fd)

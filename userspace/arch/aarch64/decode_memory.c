@@ -86,7 +86,8 @@ static void atomic(uint32_t word, struct insn *insn)
 	modify(word, insn);
 	insn->reads = mask_of(general(word, RM, size));
 	insn->writes = mask_of(general(word, RD, size));
-	insn->exchanges = kind == 8;
+	insn->counts = kind < 4; /* ldadd, ldclr, ldeor and ldset */
+	insn->exchanges = insn->counts || kind == 8;
 }
 
 static void single(uint32_t word, struct insn *insn)

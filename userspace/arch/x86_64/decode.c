@@ -209,10 +209,9 @@ static bool decode(const void *code, size_t size, uint64_t at, struct insn *insn
 
 	flags = x86.cpu_flags;
 	insn->sets_flags = flags && (flags->modified | flags->set_0 | flags->undefined);
-	insn->exchanges =
-		insn->stores &&
-		(x86.mnemonic == ZYDIS_MNEMONIC_XCHG || x86.mnemonic == ZYDIS_MNEMONIC_CMPXCHG ||
-		 (x86.attributes & ZYDIS_ATTRIB_HAS_LOCK && insn->op != OP_OTHER));
+	insn->counts = x86.attributes & ZYDIS_ATTRIB_HAS_LOCK && insn->op != OP_OTHER;
+	insn->exchanges = insn->stores && (insn->counts || x86.mnemonic == ZYDIS_MNEMONIC_XCHG ||
+					   x86.mnemonic == ZYDIS_MNEMONIC_CMPXCHG);
 	fold_idiom(insn, &x86, operands);
 	return true;
 }
