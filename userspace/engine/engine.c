@@ -87,6 +87,17 @@ static enum verdict choose(struct job *job)
 	return because(job, VERDICT_RESUME, best->reason);
 }
 
+/* The memory of a task that has ended cannot be read, which looks like a bad jump or stack. */
+static bool has_ended(struct incident *in)
+{
+	struct mapping *mappings;
+	int count = in->ops->mappings(in, &mappings);
+
+	if (count >= 0)
+		free(mappings);
+	return count <= 0;
+}
+
 /*
  * A handler that was trusted to repair faults may have given up on one, which lies under its frame.
  * The frame need not tell which signal it is for, so the fault is made to happen again.
@@ -122,6 +133,8 @@ static enum verdict decide(struct job *job)
 		return because(job, VERDICT_DELIVER, "the program's own handler repairs it");
 	}
 	refusal = in->over_budget ?: refusal ?: strategy_refusal(context);
+	if (refusal && has_ended(in))
+		refusal = "it was killed, or the deadline passed, while it was being examined";
 	if (refusal)
 		return because(job, VERDICT_DECLINE, refusal);
 	context->lost_handler = trial_lost_handler(&job->search.trials);

@@ -178,7 +178,7 @@ static const char *take_hold(struct frozen *frozen)
 	if (proc_has_userfaultfd(task->tid))
 		return "it has a userfaultfd, which a clone would go without";
 	task->instruction = inject_find_instruction(task->tid);
-	return task->instruction ? NULL : "it has no vDSO to make a clone from";
+	return task->instruction ? NULL : "it is being killed, or has no vDSO for a clone";
 }
 
 void frozen_init(struct frozen *frozen, pid_t tid, const struct proc_status *status,
