@@ -63,7 +63,9 @@ known:
 
 static void report_and_die(int signal)
 {
-	dprintf(STDERR_FILENO, "internal error\n");
+	static const char words[] = "internal error\n";
+
+	(void)!write(STDERR_FILENO, words, sizeof(words) - 1);
 	_exit(1);
 }
 
