@@ -8,7 +8,6 @@ import select
 import signal
 import socket
 import termios
-import unittest
 
 import tap
 from behaviour.backend import Protected

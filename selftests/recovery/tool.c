@@ -72,7 +72,7 @@ KEPT static void show(const char *line)
 	static char kept[64];
 
 	if (strchr(line, ' '))
-		argument = strcpy(kept, strchr(line, ' '));
+		argument = strncpy(kept, strchr(line, ' '), sizeof(kept) - 1);
 	if (argument)
 		print_value(strtol(argument, NULL, 10));
 	else

@@ -8,7 +8,7 @@
 #include "context/libc.h"
 
 /* A program that has cut its line into words has left something other than @end in the middle. */
-static bool read_line(struct program *program, uint64_t address, char end, char *command)
+static bool read_line(struct program *program, uint64_t address, int end, char *command)
 {
 	bool blank = true;
 
@@ -17,7 +17,7 @@ static bool read_line(struct program *program, uint64_t address, char end, char 
 		unsigned char c = command[i];
 
 		if (c == end) {
-			strcpy(command + i, "\n");
+			memcpy(command + i, "\n", sizeof("\n"));
 			return !blank;
 		}
 		if (iscntrl(c) && !isspace(c))

@@ -146,7 +146,7 @@ static bool forgets_arguments(struct search *search, const struct candidate *can
 
 	if (candidate->plan.raises || !name || command[name] == '\n')
 		return true;
-	strcpy(command + name, "\n");
+	memcpy(command + name, "\n", sizeof("\n"));
 	return is_borne_out(search, candidate, SEQUEL_NAME, true);
 }
 

@@ -133,8 +133,7 @@ static long model_getcwd(struct sandbox *sandbox, const struct system_call *call
 /* A folder that the trial has made exists for nobody, so after any such change all are taken to. */
 static bool has_folder(struct sandbox *sandbox, const char *path)
 {
-	char folder[PATH_MAX];
-	int own = open_path(sandbox, dirname(strcpy(folder, path)), O_PATH);
+	int own = open_path(sandbox, dirname(strdupa(path)), O_PATH);
 
 	return own < 0 ? sandbox->outcome->stored > 0 : finish(own, true);
 }

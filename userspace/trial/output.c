@@ -228,10 +228,12 @@ bool output_prompt_follows(const struct text *text)
 bool output_is_sentence(const struct text *text)
 {
 	struct plain plain;
-	unsigned int words = 0;
+	unsigned int words = 0, letters = 0;
 
 	simplify(text, &plain);
-	for (const unsigned char *at = (const unsigned char *)plain.bytes; *at; at++)
-		words += isalpha(at[0]) && isalpha(at[1]) && !isalpha(at[2]);
+	for (const char *at = plain.bytes; *at; at++) {
+		letters = isalpha((unsigned char)*at) ? letters + 1 : 0;
+		words += letters == 2;
+	}
 	return words > 1;
 }
