@@ -3,6 +3,8 @@
  * Crashes under the real daemon, while each part of the whole is killed or stopped at random.
  * INCIDENTS sets how many, DURATION ends it sooner (in seconds), and SEED picks another run.
  */
+#include <poll.h>
+#include <sched.h>
 #include <sys/param.h>
 
 #include "../kernel/harness.h"
@@ -17,6 +19,7 @@
 
 enum {
 	DEADLINE_MS = 3000,
+	FEW_DESCRIPTORS = 32,
 	/* For caches and fragments. Over 10,000 incidents, a KiB lost in each is more than either. */
 	KERNEL_SLACK_KIB = 8192,
 	DAEMON_SLACK_KIB = 2048,
@@ -252,6 +255,45 @@ TEST(a_stopped_worker_does_not_outlive_the_daemon)
 	kill(census.worker[0], SIGSTOP);
 	daemon_end(SIGKILL);
 	EXPECT_TRUE(EVENTUALLY(sandbox_is_empty()));
+}
+
+/* Leaves @worker stopped if it has the other end of our @pipe, and returns whether it has. */
+static bool catch_with(pid_t worker, int pipe)
+{
+	struct stat ours, theirs;
+
+	MUST(!fstat(pipe, &ours) && !kill(worker, SIGSTOP));
+	while (!sum_labelled(PATH("/proc/%d/stat", worker), ") T "))
+		sched_yield();
+	for (int fd = 0; fd < FEW_DESCRIPTORS; fd++)
+		if (!stat(PATH("/proc/%d/fd/%d", worker, fd), &theirs) &&
+		    S_ISFIFO(theirs.st_mode) && theirs.st_ino == ours.st_ino)
+			return true;
+	kill(worker, SIGCONT);
+	return false;
+}
+
+TEST(a_stopped_daemon_and_worker_do_not_keep_a_dead_task_s_pipe_open)
+{
+	struct crasher crasher;
+	bool caught = false;
+
+	daemon_configure(RULES, 2 * DEADLINE_MS);
+	daemon_start("daemon");
+	while (!caught) {
+		pid_t worker = census_take().worker[0];
+
+		crasher_start(&crasher, FIRST_USER, "lane-0", false);
+		crasher_crash(&crasher);
+		while (!caught && !poll(&(struct pollfd){ crasher.words, POLLIN }, 1, 1))
+			caught = catch_with(worker, crasher.words);
+		if (!caught)
+			crasher_reap(&crasher);
+	}
+	kill(daemon_pid, SIGSTOP);
+	EXPECT_FALSE(crasher_survives(&crasher));
+	kill(daemon_pid, SIGCONT);
+	end_all();
 }
 
 TEST(budgets_outlast_the_daemon)

@@ -14,8 +14,8 @@ $(WARD_TESTS:=.o): $(KSELFTEST_HARNESS)
 $(WARD_TESTS:=.o): WARNINGS += -Wno-sign-compare -Wno-clobbered
 
 $(B)/selftests/stress/chaos: $(B)/selftests/stress/mishaps.o
-$(WARD_TESTS): %: %.o $(B)/selftests/stress/ward.o $(KSELFTEST_RIG) $(CORE)
-	$(LINK) $(CORE) $(MODULE_OBJECTS) $(MODULE_LIBS) $(CORE_LIBS)
+$(WARD_TESTS): %: %.o $(B)/selftests/stress/ward.o $(KSELFTEST_RIG) $(MODULE_OBJECTS) $(CORE)
+	$(LINK) $(MODULE_LIBS) $(CORE_LIBS)
 
 # Its error path has to be as a compiler leaves it, whatever CFLAGS has.
 $(B)/selftests/stress/crasher: selftests/stress/crasher.c selftests/stress/crasher.h

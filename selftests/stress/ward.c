@@ -147,7 +147,7 @@ long sum_labelled(const char *path, const char *label)
 static bool hear(struct crasher *crasher, struct crasher_word *word)
 {
 	if (poll(&(struct pollfd){ crasher->words, POLLIN }, 1, PATIENCE_MS) != 1) {
-		system(PATH("grep -r '' /proc/%d/task/*/stack", crasher->pid));
+		system(PATH("cd /proc/%d/task && grep State */status; cat */stack", crasher->pid));
 		errx(99, "crasher %d is stuck", crasher->pid);
 	}
 	return read(crasher->words, word, sizeof(*word)) == sizeof(*word);

@@ -19,6 +19,19 @@ enum {
 	REPORT_GRACE_MS = 2000
 };
 
+static uint64_t report_due_ms(const struct hearing *hearing)
+{
+	return hearing->deadline_ms +
+	       MAX(REPORT_GRACE_MS, hearing->settings.engine.deadline_ms / 4);
+}
+
+/* Later than we would give up on it, so that it ends by this only if we are stopped too. */
+static uint64_t lease_ms(const struct hearing *hearing)
+{
+	return report_due_ms(hearing) + REPORT_GRACE_MS / 2 +
+	       (hearing->order.bound_faults ? hearing->settings.handler_deadline_ms : 0);
+}
+
 static bool is_instance(const struct worker *worker, pid_t pid)
 {
 	struct stat status;
@@ -71,8 +84,7 @@ static bool is_core(int fd)
 
 static const char *next_note(struct hearing *hearing, const struct worker *worker)
 {
-	unsigned int grace_ms = MAX(REPORT_GRACE_MS, hearing->settings.engine.deadline_ms / 4);
-	int left = clock_left(hearing->deadline_ms + grace_ms);
+	int left = clock_left(report_due_ms(hearing));
 	struct pollfd ready = { .fd = worker->socket, .events = POLLIN };
 	struct note *note = hearing->note;
 	ssize_t size;
@@ -94,9 +106,11 @@ static const char *next_note(struct hearing *hearing, const struct worker *worke
 const char *hearing_consult(struct hearing *hearing, const struct worker *worker)
 {
 	const struct note *note = hearing->note;
-	int err = protocol_send(worker->socket, &hearing->order, sizeof(hearing->order),
-				hearing->incident);
+	int err;
 
+	hearing->order.lease_ms = lease_ms(hearing);
+	err = protocol_send(worker->socket, &hearing->order, sizeof(hearing->order),
+			    hearing->incident);
 	while (!err) {
 		const char *trouble = next_note(hearing, worker);
 

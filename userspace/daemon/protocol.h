@@ -17,6 +17,7 @@ enum {
 /* Comes with the incident's descriptor. */
 struct order {
 	struct engine_settings settings;
+	uint64_t lease_ms; /* when the worker is to be dead, unless it has reported */
 	unsigned int bound_faults; /* BIT(enum fault): those that have a handler */
 	bool trusted, main_process, wants_core, has_counters;
 	char veto[PROTOCOL_MAX_REASON]; /* the budget's, or empty */

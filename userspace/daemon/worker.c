@@ -3,12 +3,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "backend/module/worker.h"
+#include "base/alarm.h"
 #include "daemon/log.h"
 #include "daemon/protocol.h"
 #include "daemon/sandbox.h"
@@ -16,6 +18,11 @@
 
 struct shift {
 	int socket, core;
+	/*
+	 * A worker holds duplicates of the task's descriptors. If it were stopped, and the daemon
+	 * too, they would keep a dead program's connections open, its port bound and its files locked.
+	 */
+	struct alarm lease;
 	struct core_sites sites;
 	struct order order;
 	struct note note;
@@ -111,8 +118,12 @@ static int serve(struct shift *shift)
 	size = protocol_receive(shift->socket, &shift->order, sizeof(shift->order), &fd);
 	if (size != sizeof(shift->order))
 		return -EPIPE;
+	err = alarm_set(&shift->lease, shift->order.lease_ms);
+	if (err)
+		return err;
 	shift->core = -1;
 	decide(shift, fd);
+	alarm_set(&shift->lease, 0);
 	shift->note.kind = NOTE_REPORT;
 	err = protocol_send(shift->socket, &shift->note, sizeof(shift->note), shift->core);
 	if (shift->core >= 0) {
@@ -130,6 +141,7 @@ int worker_main(void)
 
 	prctl(PR_SET_NAME, WORKER_NAME);
 	shift.socket = dup(STDOUT_FILENO);
+	shift.lease.signo = SIGKILL;
 	engine_init();
 	sandbox_enter();
 	err = module_worker_prepare();

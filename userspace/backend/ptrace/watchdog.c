@@ -2,23 +2,19 @@
 #include "backend/ptrace/watchdog.h"
 
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "base/terms.h"
+#include "base/alarm.h"
+#include "base/clock.h"
 
 enum {
-	GRACE_S = 10
+	GRACE_MS = 10000,
+	LAST_WORDS_MS = 1000,
 };
 
-/* A second apart. Only SIGKILL ends a wait for a file system that a held thread serves. */
-static struct alarm {
-	int signo;
-	bool made;
-	timer_t timer;
-} alarms[] = { { SIGXCPU }, { SIGKILL } };
+/* Only SIGKILL ends a wait for a file system that a held thread serves. */
+static struct alarm warning = { SIGXCPU }, end = { SIGKILL };
 
 static void give_up(int signo, siginfo_t *info, void *context)
 {
@@ -31,39 +27,29 @@ static void give_up(int signo, siginfo_t *info, void *context)
 	_exit(EXIT_FAILURE);
 }
 
-static void alarm_make(struct alarm *alarm)
+static void catch_warning(void)
 {
-	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = alarm->signo };
+	struct sigaction action = { .sa_sigaction = give_up, .sa_flags = SA_SIGINFO | SA_RESTART };
+	sigset_t set;
 
-	if (alarm->signo != SIGKILL) {
-		sigset_t set;
-
-		sigaction(alarm->signo,
-			  &(struct sigaction){ .sa_sigaction = give_up,
-					       .sa_flags = SA_SIGINFO | SA_RESTART },
-			  NULL);
-		sigemptyset(&set);
-		sigaddset(&set, alarm->signo);
-		sigprocmask(SIG_UNBLOCK, &set, NULL);
-	}
-	alarm->made = !timer_create(CLOCK_MONOTONIC, &event, &alarm->timer);
+	sigaction(warning.signo, &action, NULL);
+	sigemptyset(&set);
+	sigaddset(&set, warning.signo);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
 void watchdog_start(unsigned int expected_ms)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(alarms); i++) {
-		struct itimerspec when = { .it_value.tv_sec = expected_ms / 1000 + GRACE_S + i };
+	uint64_t at_ms = clock_ms() + expected_ms + GRACE_MS;
 
-		if (!alarms[i].made)
-			alarm_make(&alarms[i]);
-		if (alarms[i].made)
-			timer_settime(alarms[i].timer, 0, &when, NULL);
-	}
+	if (!warning.made)
+		catch_warning();
+	alarm_set(&warning, at_ms);
+	alarm_set(&end, at_ms + LAST_WORDS_MS);
 }
 
 void watchdog_stop(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(alarms); i++)
-		if (alarms[i].made)
-			timer_settime(alarms[i].timer, 0, &(struct itimerspec){ 0 }, NULL);
+	alarm_set(&warning, 0);
+	alarm_set(&end, 0);
 }
