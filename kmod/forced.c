@@ -35,7 +35,9 @@ static int on_force(struct kprobe *probe, struct pt_regs *regs)
 		return 0;
 	was->handler = READ_ONCE(sighand_of(current)->action[note.signo - 1].sa.sa_handler);
 	was->blocked = sigismember(&current->blocked, note.signo);
-	was->overwritten = was->blocked || was->handler == SIG_IGN;
+	/* Anything but HANDLER_CURRENT, of an enum that kernel/signal.c keeps to itself. */
+	was->fatal = (int)regs_get_kernel_argument(regs, 2);
+	was->overwritten = was->fatal || was->blocked || was->handler == SIG_IGN;
 	if (was->overwritten) {
 		raw_spin_lock_irqsave(&notes_lock, flags);
 		*own_note() = note;

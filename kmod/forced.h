@@ -4,9 +4,10 @@
 
 #include <linux/signal.h>
 
-/* What the kernel overwrote in order to force a blocked or ignored signal on a task. */
+/* What the kernel overwrote in order to force a signal on a task. */
 struct disposition {
 	bool overwritten, blocked;
+	bool fatal; /* the kernel itself cannot go on: it has failed at a signal frame, or in exec */
 	__sighandler_t handler;
 };
 

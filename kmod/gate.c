@@ -134,7 +134,7 @@ void gate_on_signal(void *unused, int signo, struct kernel_siginfo *info, struct
 	if (group)
 		task = current;
 	if (result != TRACE_SIGNAL_DELIVERED || !queue_accepts() || !is_own_doing(info) ||
-	    is_put_off(task, info) || !may_freeze(task, signo))
+	    is_put_off(task, info) || fault.lost.fatal || !may_freeze(task, signo))
 		return;
 
 	rcu_read_lock();

@@ -264,6 +264,25 @@ static int fault_traced(void)
 	return ptrace(PTRACE_TRACEME, 0, 0, 0) || fault_once();
 }
 
+static int fault_with_no_room_for_the_handler(void)
+{
+	stack_t stack = { map_anonymous(MIB, PROT_NONE, MAP_PRIVATE), .ss_size = MIB };
+
+	MUST(!sigaltstack(&stack, NULL));
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = _exit, .sa_flags = SA_ONSTACK },
+		  NULL);
+	return fault_once();
+}
+
+TEST(the_signal_with_which_the_kernel_gives_up_does_not_freeze)
+{
+	struct frozen frozen;
+	pid_t pid = rig_freeze(fault_with_no_room_for_the_handler, &frozen);
+
+	module_incident_close(frozen.in);
+	EXPECT_EQ(SIGSEGV, victim_status_unfrozen(pid));
+}
+
 TEST(a_traced_task_does_not_freeze)
 {
 	pid_t pid = victim_start(fault_traced);
