@@ -223,12 +223,23 @@ bool strike_system(bool spares_daemon)
 	return !left;
 }
 
+/*
+ * If 9p runs short while it closes a file, it reuses a number that the host still has in use, and
+ * every later open fails. So the files that the exposed processes open are copied off the 9p root.
+ */
+static void leave_9p(void)
+{
+	MUST(!system("touch -c /etc/ld.so.cache /etc/localtime build/reprieved " CRASHER
+		     " $(ldd build/reprieved | grep -o '/[^ ]*')"));
+}
+
 void mishaps_init(void)
 {
 	chaos = map_anonymous(sizeof(*chaos), PROT_READ | PROT_WRITE, MAP_SHARED);
 	for (int i = 0; i < LANES; i++)
 		chaos->lanes[i].span_us = 50000;
 	if (can_run_short()) {
+		leave_9p();
 		set_faults("task-filter", "1");
 		set_faults("probability", "2");
 	}

@@ -12,7 +12,6 @@
 #include "base/places.h"
 #include "record/field.h"
 
-#define CRASHER "build/selftests/stress/crasher"
 #define SETTINGS PLACE_SETTINGS "/reprieve.conf.d/50-stress.conf"
 #define LOG "/run/reprieved.log"
 

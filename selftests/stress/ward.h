@@ -15,6 +15,7 @@
 #include "base/clock.h"
 #include "crasher.h"
 
+#define CRASHER "build/selftests/stress/crasher"
 #define CGROUPS "/sys/fs/cgroup/"
 #define FIRST_USER 5000
 
