@@ -6,17 +6,20 @@ SUBJECT_FLAGS := -D_GNU_SOURCE -D_FORTIFY_SOURCE=2 $(WARNINGS) -Wno-clobbered -W
 
 TESTS += selftests/recovery/suite.py selftests/recovery/runtimes.py selftests/recovery/guest
 SUBJECTS := $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
-	plugin.so editor errors leftovers statics)
+	plugin.so editor completer errors leftovers statics)
 TEST_NEEDS += $(SUBJECTS)
 ARM64_INSIDE += selftests/recovery/suite.py
 ARM64_TESTS += selftests/recovery/guest
 ARM64_NEEDS += $(SUBJECTS)
-TEST_PACKAGES += g++ lua5.4 perl ruby php-cli
+TEST_PACKAGES += g++ lua5.4 perl ruby php-cli libreadline-dev
+GUEST_PACKAGES += libreadline-dev
 
 # Optimised and stripped, as Debian's programs are.
 $(SUBJECT)/%: selftests/recovery/%.c selftests/recovery/victim.h $(BRANCH_GUARD)
 	@mkdir -p $(@D)
-	$(CC) $(SUBJECT_FLAGS) -o $@ $< $(BRANCH_LINK)
+	$(CC) $(SUBJECT_FLAGS) -o $@ $< $(SUBJECT_LIBS) $(BRANCH_LINK)
+
+$(SUBJECT)/completer: SUBJECT_LIBS := -lreadline
 
 $(SUBJECT)/session-no-cfi: VARIANT := -fno-asynchronous-unwind-tables -fno-unwind-tables
 $(SUBJECT)/session-static: VARIANT := -static

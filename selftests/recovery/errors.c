@@ -92,6 +92,8 @@ static void shrugs(long key)
 	printf("value %ld\n", value);
 }
 
+static int is_wary;
+
 /* Its handler skips to the end of a command that it takes to be unfinished. */
 static void resynchronises(long key)
 {
@@ -101,10 +103,17 @@ static void resynchronises(long key)
 		skipping = 1;
 	else if (skipping)
 		skipping = 0;
-	else if (key > 1000)
+	else if (key > 1000 || (is_wary && !get_value(key)))
 		raise_error("the key is too large");
 	else
 		printf("value %ld\n", get_value(key));
+}
+
+/* So a probe, which goes on with 0, is left skipping too. */
+static void resynchronises_warily(long key)
+{
+	is_wary = 1;
+	resynchronises(key);
 }
 
 static volatile int depth;
@@ -278,6 +287,7 @@ static const struct style styles[] = {
 	{ "reports", reports },
 	{ "shrugs", shrugs },
 	{ "resynchronises", resynchronises },
+	{ "resynchronises-warily", resynchronises_warily },
 	{ "unwinds", unwinds },
 	{ "wraps", wraps },
 	{ "spawns", spawns },

@@ -138,8 +138,10 @@ class HiddenErrors(Sessions):
         self.dies("0")
 
     def test_no_error_that_would_swallow_the_next_command(self):
-        self.begin("resynchronises", program="errors", settings={"strategies": "sbet"})
-        self.dies("0")
+        for style in "resynchronises", "resynchronises-warily":
+            with self.subTest(style):
+                self.begin(style, program="errors", settings={"strategies": "sbet"})
+                self.dies("0")
 
 
 class Leftovers(Sessions):
@@ -267,17 +269,17 @@ class Batches(Protected):
 
 
 class Terminals(Protected):
-    def begin(self, *command):
+    def begin(self, *command, echoes=False):
         self.master, terminal = pty.openpty()
         self.addCleanup(os.close, self.master)
         modes = termios.tcgetattr(terminal)
-        modes[3] &= ~termios.ECHO
+        modes[3] &= ~0 if echoes else ~termios.ECHO
         termios.tcsetattr(terminal, termios.TCSANOW, modes)
         script = f'exec "$@" <>{os.ttyname(terminal)} >&0'
         self.session = self.protect(["sh", "-c", script, "sh", SUBJECTS / command[0], *command[1:]],
                                     pass_fds=[terminal])
         os.close(terminal)
-        self.assertEqual(self.type(""), "")
+        self.assertNotIn("value", self.type(""))
 
     def type(self, keys):
         """What comes before the next prompt."""
@@ -296,6 +298,13 @@ class Terminals(Protected):
         self.begin("editor")
         self.assertEqual((self.type("1!3\n"), self.type("2\n")), ("", "value 14"))
         self.assertIn("typed ahead", self.record(self.session.pid)["action"])
+
+    def test_readline_starts_a_new_line(self):
+        self.env["TERM"] = "vt100"
+        self.begin("completer", echoes=True)
+        self.assertNotIn("value", self.type("1\t3\n"))
+        self.assertRegex(self.type("2\n"), "value 14")
+        self.assertIn(f"readline: {NULL}", self.session.errors)
 
     def test_a_screen_editor_keeps_what_was_typed_ahead(self):
         self.begin("editor", "screen")

@@ -32,6 +32,13 @@ void try_profiles(struct search *search)
 		try_each(search, strategy_deeper_profiles);
 }
 
+/* This loses what has been typed, which a return from a completion does not. */
+void try_line_restarts(struct search *search)
+{
+	if (search->settings->strategies & BIT(STRATEGY_PROFILE) && !search->best)
+		try_each(search, strategy_line_restarts);
+}
+
 void try_jumps(struct search *search)
 {
 	if (search->settings->strategies & BIT(STRATEGY_FTET) && !search->best)

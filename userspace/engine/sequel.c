@@ -122,20 +122,24 @@ static bool repeats_well(struct search *search, const struct candidate *candidat
 {
 	if (ours->next_ending == ENDING_TIMEOUT || ours->next_ending == ENDING_UNMODELLED)
 		return true;
+	if (ours->next_swallowed)
+		return false;
 	return succeeds(search, ours) ||
 	       is_borne_out(search, candidate, SEQUEL_REPEAT, ours->next_ending == ENDING_WAITS);
 }
 
 static bool takes_word(struct search *search, const struct candidate *candidate)
 {
-	/* A raise that was heard has had the program's own clean-up, so any answer will do. */
-	if (candidate->plan.raises && candidate->outcome->told) {
-		const struct outcome *ours = follow(search, candidate, false, SEQUEL_WORD);
+	const struct outcome *ours = follow(search, candidate, false, SEQUEL_WORD);
 
-		if (answers(ours) && !ours->next_waited)
-			return true;
-	}
-	return is_borne_out(search, candidate, SEQUEL_WORD, true);
+	if (ours->next_swallowed)
+		return false;
+	/* A raise that was heard has had the program's own clean-up, so any answer will do. */
+	if (candidate->plan.raises && candidate->outcome->told && answers(ours) &&
+	    !ours->next_waited)
+		return true;
+	/* The witnesses of a line editor's fault are still in the old line. */
+	return candidate->restarts_line || is_borne_out(search, candidate, SEQUEL_WORD, true);
 }
 
 /* The command's name alone shows arguments that have been left behind. */

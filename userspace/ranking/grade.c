@@ -64,13 +64,23 @@ static bool raises_to_prompt(const struct candidate *candidate, const struct sce
 	       !output_ends_in(&outcome->errors, scene->message);
 }
 
-/* A terminal that is nearly full may not hold the end of the line that was given up. */
+/* A line editor sets the terminal's modes once a line has ended, as it must not have. */
 static bool starts_new_line(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
 
+	/* A terminal that is nearly full may not hold the end of the line that was given up. */
 	return outcome->terminal && outcome->input >= 0 && outcome->typed_ahead < MAX_TYPED_AHEAD &&
-	       raises_to_prompt(candidate, scene) && is_silent(candidate, scene);
+	       is_silent(candidate, scene) &&
+	       (candidate->restarts_line ? !outcome->sets_terminal :
+					   raises_to_prompt(candidate, scene));
+}
+
+static bool cuts_line(const struct candidate *candidate, const struct scene *scene)
+{
+	return candidate->outcome->ending != ENDING_EXITS &&
+	       (candidate->restarts_line || scene->mid_line ||
+		(scene->unprompted && raises_to_prompt(candidate, scene)));
 }
 
 struct judgement grade_candidate(const struct candidate *candidate, const struct scene *scene)
@@ -79,8 +89,7 @@ struct judgement grade_candidate(const struct candidate *candidate, const struct
 
 	if (flaw)
 		return rejected(flaw);
-	if ((scene->mid_line || (scene->unprompted && raises_to_prompt(candidate, scene))) &&
-	    candidate->outcome->ending != ENDING_EXITS && !candidate->plan.clears_input)
+	if (!candidate->plan.clears_input && cuts_line(candidate, scene))
 		return starts_new_line(candidate, scene) ?
 			       wanting(WANT_CLEAR_INPUT) :
 			       rejected(

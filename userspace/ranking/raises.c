@@ -94,7 +94,8 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 		return heard;
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);
-	if (!is_ready(outcome, scene))
+	/* After a fault in a line editor, the probes still have half a line. */
+	if (candidate->restarts_line ? !takes_blank_line(outcome) : !is_ready(outcome, scene))
 		return rejected("it leaves the program unready for its next command");
 	if (swallowed && changes_prompt(outcome, scene))
 		return rejected("the error is swallowed, and the prompt is another");

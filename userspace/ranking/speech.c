@@ -10,6 +10,8 @@ static const struct text *idle_text(const struct scene *scene)
 {
 	if (scene->idle && output_has_prompt(&scene->idle->shown))
 		return &scene->idle->shown;
+	if (scene->idle && scene->idle->next_ending == ENDING_WAITS)
+		return &scene->idle->next_shown;
 	for (unsigned int i = 0; i < scene->trial_count; i++)
 		if (scene->trials[i]->next_ending == ENDING_WAITS &&
 		    output_has_prompt(&scene->trials[i]->next_shown))

@@ -55,6 +55,7 @@ struct candidate {
 	unsigned int handler; /* of a raise: the frame that is expected to take it */
 	const char *runtime; /* the name of a profile */
 	bool has_message;
+	bool restarts_line; /* so the rest of the old one must not be read */
 	enum rollback rollback;
 	unsigned int percent; /* of the deadline, for its trial; 0 for what its kind gets */
 	uint64_t stand_in; /* the raiser that a slow one ends in, which trials call in its place */

@@ -37,6 +37,7 @@ enum profile_then {
 	THEN_RAISES,
 	THEN_FAILS, /* the nearest function that can fail returns its failure */
 	THEN_RETURNS, /* what the runtime called returns, and the runtime sees the error */
+	THEN_RESTARTS, /* it raises, and a line editor begins a new line */
 	THEN_COUNT,
 };
 

@@ -27,7 +27,7 @@ enum key {
 static const char *const keys[KEY_COUNT] = {
 	"symbol", "within", "critical", "abort", "rollback", "call", "then", "faults",
 };
-static const char *const thens[THEN_COUNT] = { "raises", "fails", "returns" };
+static const char *const thens[THEN_COUNT] = { "raises", "fails", "returns", "restarts" };
 static const char *const aborts[] = { "fault", "deliberate" };
 static const char *const rollbacks[ROLLBACK_COUNT] = { "no", "handlers", "yes" };
 static const char *const headers[] = { "way" };

@@ -15,9 +15,15 @@ enum {
 	RETURN_FRAMES = 24,
 };
 
+enum round {
+	ROUND_FIRST,
+	ROUND_DEEPER, /* returns into frames further out */
+	ROUND_RESTARTS,
+};
+
 struct request {
 	struct candidates *list;
-	bool deeper;
+	enum round round;
 };
 
 /* A profile's runtime, as it is in this process. */
@@ -157,8 +163,8 @@ static void add_returns(const struct runtime *runtime, const struct profile_way 
 			struct candidate *candidate, const struct request *request)
 {
 	struct context *context = runtime->context;
-	unsigned int found = 0,
-		     wanted = request->deeper && way->then == THEN_FAILS ? MAX_RETURNS : 1;
+	bool deeper = request->round == ROUND_DEEPER;
+	unsigned int found = 0, wanted = deeper && way->then == THEN_FAILS ? MAX_RETURNS : 1;
 
 	for (unsigned int i = runtime->frame; i < runtime->frame + RETURN_FRAMES && found < wanted;
 	     i++) {
@@ -168,7 +174,7 @@ static void add_returns(const struct runtime *runtime, const struct profile_way 
 					      module_of(context, i - 1) == runtime->module)
 			continue;
 		candidate->plan.frame = i;
-		if (found++ || !request->deeper)
+		if (found++ || !deeper)
 			candidates_add(request->list, context, candidate);
 	}
 }
@@ -180,12 +186,13 @@ static void add_way(const struct runtime *runtime, const struct profile_way *way
 
 	if (!resolve(runtime, way, state, &candidate))
 		return;
-	if (way->then != THEN_RAISES) {
+	if (way->then == THEN_FAILS || way->then == THEN_RETURNS) {
 		add_returns(runtime, way, &candidate, request);
 		return;
 	}
-	if (request->deeper)
+	if (request->round == ROUND_DEEPER)
 		return;
+	candidate.restarts_line = way->then == THEN_RESTARTS;
 	candidate.plan.raises = true;
 	candidate.handler = runtime->frame + 1;
 	candidate.plan.frame = strategy_raise_frame(runtime->context);
@@ -232,17 +239,22 @@ static bool is_running(const struct runtime *runtime)
 			    function)
 				return true;
 	}
-	return !profile->within_count || context->stack.end != STACK_WHOLE;
+	return !profile->within_count;
 }
 
-static const char *add_ways(const struct runtime *runtime, void *request)
+static const char *add_ways(const struct runtime *runtime, void *data)
 {
-	if (!is_running(runtime))
+	const struct request *request = data;
+	bool restarts = request->round == ROUND_RESTARTS;
+
+	/* Generated code hides the frames beyond it. A line editor's jmp_buf outlives its frame. */
+	if (!is_running(runtime) && (restarts || runtime->context->stack.end == STACK_WHOLE))
 		return NULL;
 	for (unsigned int i = 0; i < runtime->profile->way_count; i++) {
 		const struct profile_way *way = &runtime->profile->ways[i];
 
-		if (!(way->faults & BIT(runtime->context->fault)))
+		if (!(way->faults & BIT(runtime->context->fault)) ||
+		    (way->then == THEN_RESTARTS) != restarts)
 			continue;
 		if (way->needs_state)
 			add_with_states(runtime, way, request);
@@ -254,10 +266,15 @@ static const char *add_ways(const struct runtime *runtime, void *request)
 
 void strategy_profiles(struct context *context, struct candidates *list)
 {
-	for_each_runtime(context, add_ways, &(struct request){ list, false });
+	for_each_runtime(context, add_ways, &(struct request){ list, ROUND_FIRST });
 }
 
 void strategy_deeper_profiles(struct context *context, struct candidates *list)
 {
-	for_each_runtime(context, add_ways, &(struct request){ list, true });
+	for_each_runtime(context, add_ways, &(struct request){ list, ROUND_DEEPER });
+}
+
+void strategy_line_restarts(struct context *context, struct candidates *list)
+{
+	for_each_runtime(context, add_ways, &(struct request){ list, ROUND_RESTARTS });
 }

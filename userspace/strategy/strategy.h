@@ -12,6 +12,8 @@ typedef void strategy_fn(struct context *context, struct candidates *list);
 strategy_fn strategy_profiles;
 /* The same, returning into frames further out, which take longer to find. */
 strategy_fn strategy_deeper_profiles;
+/* Those by which a line editor gives up its line. */
+strategy_fn strategy_line_restarts;
 /* SBET, and FTET into C++ handlers: what the stack's own functions raise and throw. */
 strategy_fn strategy_near_raisers;
 /* The same, from the functions that those call. */

@@ -32,15 +32,38 @@ static bool awaits_line(const struct outcome *outcome)
 	return outcome->ending == ENDING_WAITS && outcome->reads_input;
 }
 
+static bool meets_silence(const struct outcome *next)
+{
+	return awaits_line(next) && output_is_silent(&next->shown, &next->shown, NULL) &&
+	       output_is_silent(&next->errors, &next->errors, NULL);
+}
+
 /* Some languages wait for a semicolon. */
 static void babble(struct driver *driver, struct outcome *outcome, struct outcome *next)
 {
 	type(driver, WORD "\n", next);
-	outcome->next_waited = awaits_line(next) &&
-			       output_is_silent(&next->shown, &next->shown, NULL) &&
-			       output_is_silent(&next->errors, &next->errors, NULL);
+	outcome->next_waited = meets_silence(next);
 	if (outcome->next_waited)
 		type(driver, ";\n", next);
+}
+
+static void type_sequel(struct driver *driver, struct outcome *outcome, struct outcome *next)
+{
+	enum sequel sequel = driver->trials->sequel;
+
+	if (sequel == SEQUEL_WORD)
+		babble(driver, outcome, next);
+	else
+		type(driver, sequel == SEQUEL_BLANK ? "\n" : driver->trials->command, next);
+}
+
+/* A parser that is recovering from an error skips all up to the end of the next command. */
+static bool is_heard_again(struct driver *driver)
+{
+	struct outcome unused, again;
+
+	type_sequel(driver, &unused, &again);
+	return !meets_silence(&again) && again.ending != ENDING_TIMEOUT;
 }
 
 void merge_streams(const struct outcome *from, struct text *to)
@@ -91,15 +114,13 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 	struct outcome next = *outcome;
 
 	if (may_converse || is_heard) {
-		if (sequel == SEQUEL_WORD)
-			babble(driver, outcome, &next);
-		else
-			type(driver, sequel == SEQUEL_BLANK ? "\n" : driver->trials->command,
-			     &next);
+		type_sequel(driver, outcome, &next);
 		outcome->next_ending = next.ending;
 		outcome->next_same_fault = next.same_fault;
 		outcome->next_sets_terminal = next.sets_terminal;
 		merge_streams(&next, &outcome->next_shown);
+		outcome->next_swallowed = (sequel == SEQUEL_WORD || sequel == SEQUEL_REPEAT) &&
+					  meets_silence(&next) && is_heard_again(driver);
 		outcome->converses = prompts(outcome) || (may_converse && sequel == SEQUEL_BLANK &&
 							  takes_commands(driver, &next));
 	}
