@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/param.h>
+#include <sys/pidfd.h>
 
 #include "../kernel/harness.h"
 #include "mishaps.h"
@@ -40,10 +41,21 @@ static void count_outcome(struct tally *tally, const struct crasher *crasher, ui
 	tally->incidents++;
 }
 
+/* Its pipe may end later than it does, while a stopped worker has a duplicate. */
+static void await_word_or_end(const struct crasher *crasher)
+{
+	struct pollfd news[] = { { pidfd_open(crasher->pid, 0), POLLIN },
+				 { crasher->words, POLLIN } };
+
+	MUST(news->fd >= 0);
+	poll(news, ARRAY_SIZE(news), PATIENCE_MS);
+	close(news->fd);
+}
+
 static void run_incident(struct lane *lane)
 {
 	struct crasher *crasher = &lane->crasher;
-	uint64_t began_ms;
+	uint64_t began_ms, took_ms;
 	int fatal;
 
 	if (!crasher->pid) {
@@ -54,11 +66,13 @@ static void run_incident(struct lane *lane)
 	crasher_crash(crasher);
 	began_ms = clock_ms();
 	fatal = strike_task(crasher, lane->cgroup, lane->tally->span_us);
+	await_word_or_end(crasher);
+	took_ms = clock_ms() - began_ms;
 	if (crasher_survives(crasher) && fatal)
 		crasher_reap(crasher);
 	if (!crasher->pid && crasher->status != SIGSEGV && (!fatal || crasher->status != fatal))
 		errx(99, "a crasher ended with status %#x", crasher->status);
-	count_outcome(lane->tally, crasher, clock_ms() - began_ms);
+	count_outcome(lane->tally, crasher, took_ms);
 }
 
 /* A running median, so that mishaps fall within a recovery however fast the machine is. */
