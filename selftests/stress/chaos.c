@@ -2,6 +2,7 @@
 /*
  * Crashes under the real daemon, while each part of the whole is killed or stopped at random.
  * INCIDENTS sets how many, DURATION ends it sooner (in seconds), and SEED picks another run.
+ * DEADLINE is in milliseconds.
  */
 #include <poll.h>
 #include <sched.h>
@@ -16,10 +17,10 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 10000
 
+#define DEADLINE_MS ((int)setting("DEADLINE", 3000))
 #define RULES "mode = recover\nbudget = unlimited\nprocess-budget = unlimited\ndeadline = %dms\n"
 
 enum {
-	DEADLINE_MS = 3000,
 	FEW_DESCRIPTORS = 32,
 	/* For caches and fragments. Over 10,000 incidents, a KiB lost in each is more than either. */
 	KERNEL_SLACK_KIB = 8192,
