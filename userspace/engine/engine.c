@@ -132,7 +132,9 @@ static enum verdict decide(struct job *job)
 			return because(job, VERDICT_DECLINE, explain_failure(&job->search));
 		return because(job, VERDICT_DELIVER, "the program's own handler repairs it");
 	}
-	refusal = in->over_budget ?: refusal ?: strategy_refusal(context);
+	if (in->over_budget)
+		return because(job, VERDICT_DECLINE, in->over_budget);
+	refusal = refusal ?: strategy_refusal(context);
 	if (refusal && has_ended(in))
 		refusal = "it was killed, or the deadline passed, while it was being examined";
 	if (refusal)

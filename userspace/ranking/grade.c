@@ -60,8 +60,8 @@ static bool raises_to_prompt(const struct candidate *candidate, const struct sce
 	const struct outcome *outcome = candidate->outcome;
 
 	return (candidate->plan.raises || candidate->way == WAY_PROFILE) &&
-	       output_prompts(outcome) && !output_ends_in(&outcome->shown, scene->message) &&
-	       !output_ends_in(&outcome->errors, scene->message);
+	       output_prompts(outcome) && !output_prompt_holds(&outcome->shown, scene->message) &&
+	       !output_prompt_holds(&outcome->errors, scene->message);
 }
 
 /* A line editor sets the terminal's modes once a line has ended, as it must not have. */

@@ -50,7 +50,7 @@ static struct judgement grade_raised_exit(const struct candidate *candidate,
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);
 	if (!scene_is_batch(scene))
-		return guessed("it exits, which saves nothing and loses the core");
+		return guessed(EXITS_IN_VAIN);
 	return candidate->outcome->makes_files || candidate->outcome->renames ?
 		       guessed("it saves files on its way out") :
 		       heard;

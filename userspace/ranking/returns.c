@@ -34,7 +34,7 @@ static struct judgement grade_exit(const struct candidate *candidate, const stru
 		      !output_is_silent(&outcome->shown, &no_text, scene->message);
 
 	if (!scene_is_batch(scene))
-		return guessed("it exits, which saves nothing and loses the core");
+		return guessed(EXITS_IN_VAIN);
 	if (outcome->renames)
 		return guessed("it replaces a file on its way out");
 	if (!outcome->told && !(fate->own && fate->tested))

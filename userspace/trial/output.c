@@ -185,7 +185,7 @@ bool output_holds(const struct text *text, const char *message)
 	return cut_label(&plain, message);
 }
 
-bool output_ends_in(const struct text *text, const char *message)
+bool output_prompt_holds(const struct text *text, const char *message)
 {
 	struct plain plain;
 

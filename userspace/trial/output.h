@@ -19,10 +19,10 @@ bool output_is_silent(const struct text *text, const struct text *idle, const ch
 /* Whether a line of @text begins with the word that @success begins with. */
 bool output_overlaps(const struct text *text, const struct text *success, const struct text *idle);
 bool output_holds(const struct text *text, const char *message);
+/* Whether its last, unfinished line does. */
+bool output_prompt_holds(const struct text *text, const char *message);
 /* Whether @text is @end, with something ahead of it. */
 bool output_extends(const struct text *text, const struct text *end);
-/* Whether its last, unfinished line does. */
-bool output_ends_in(const struct text *text, const char *message);
 /* Whether @text has @message behind a word, as errors have and bare values have not. */
 bool output_labels(const struct text *text, const char *message);
 /* Whether @text begins as @success does, with @message in the place of a result. */
