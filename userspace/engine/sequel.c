@@ -128,15 +128,22 @@ static bool repeats_well(struct search *search, const struct candidate *candidat
 	       is_borne_out(search, candidate, SEQUEL_REPEAT, ours->next_ending == ENDING_WAITS);
 }
 
+/* After the program's own clean-up for an error, any answer will do. */
+static bool is_tidied_up(const struct candidate *candidate)
+{
+	if (candidate->plan.raises)
+		return candidate->outcome->told;
+	return candidate->nearest && candidate->plan.value < -1 &&
+	       fate_is_failure(&candidate->fate, candidate->plan.value);
+}
+
 static bool takes_word(struct search *search, const struct candidate *candidate)
 {
 	const struct outcome *ours = follow(search, candidate, false, SEQUEL_WORD);
 
 	if (ours->next_swallowed)
 		return false;
-	/* A raise that was heard has had the program's own clean-up, so any answer will do. */
-	if (candidate->plan.raises && candidate->outcome->told && answers(ours) &&
-	    !ours->next_waited)
+	if (is_tidied_up(candidate) && answers(ours) && !ours->next_waited)
 		return true;
 	/* The witnesses of a line editor's fault are still in the old line. */
 	return candidate->restarts_line || is_borne_out(search, candidate, SEQUEL_WORD, true);

@@ -57,18 +57,20 @@ static struct judgement grade_raised_exit(const struct candidate *candidate,
 }
 
 /* A runtime's scripts may well go on after an error. A raiser may have skipped only a word. */
-static bool may_go_on(const struct candidate *candidate)
+static bool may_go_on(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
 
 	return candidate->way != WAY_PROFILE && outcome->reads_input && !outcome->input_buffer &&
+	       (left_frames(candidate, scene) || outcome->handed_over) &&
 	       !output_is_silent(&outcome->shown, &outcome->shown, MESSAGE_MARK);
 }
 
 /* Where errors have a stream of their own, all else is a result. */
 static bool goes_on(const struct candidate *candidate, const struct scene *scene)
 {
-	return may_go_on(candidate) && !is_silent(candidate, scene) &&
+	return may_go_on(candidate, scene) && !is_silent(candidate, scene) &&
+	       !stops_short(candidate->outcome, scene) &&
 	       (output_holds(&candidate->outcome->errors, scene->message) ||
 		echoes_success(candidate->outcome, scene));
 }
@@ -90,7 +92,8 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 	if (scene_is_request(scene, outcome))
 		return for_client(candidate, scene, heard);
 	if (takes_blank_line(outcome) && !outcome->typed_ahead && !may_store(candidate, scene) &&
-	    !swallowed && !may_go_on(candidate) && (!scene->locks_files || candidate->rollback))
+	    !swallowed && !may_go_on(candidate, scene) &&
+	    (!scene->locks_files || candidate->rollback))
 		return heard;
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);

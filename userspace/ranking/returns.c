@@ -96,16 +96,18 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 	const struct outcome *outcome = candidate->outcome, *plain = candidate->rival;
 	const struct fate *fate = &candidate->fate;
 	bool fails = fate->gives_up || is_failure(candidate) || (fate->announced && fate->tested);
+	/* A report that ends no line would hide what the command goes on to print. */
+	bool hides_result =
+		plain && output_extends(&outcome->shown, &plain->shown) && does_more(plain, scene);
 
 	if (!outcome->told)
 		return rejected("our message did not come out");
 	if (passes_for_result(candidate, scene))
 		return rejected("our message came out as if it were the result");
-	/* A report that ends no line would hide what the command goes on to print. */
-	if (plain && output_extends(&outcome->shown, &plain->shown) && echoes_success(plain, scene))
+	if (hides_result && echoes_success(plain, scene))
 		return guessed("the program goes on with the command");
 	/* Where the value says nothing, the report must stop what the return alone goes on to do. */
-	if (is_silent(candidate, scene) && (fails || does_more(plain, scene)))
+	if (is_silent(candidate, scene) && !hides_result && (fails || does_more(plain, scene)))
 		return reported("the program reported our message as an error");
 	if (((outcome->relayed &&
 	      (fails || (fate->own && fate->tested && candidate->plan.value))) ||

@@ -51,6 +51,11 @@ bool echoes_success(const struct outcome *outcome, const struct scene *scene)
 	return false;
 }
 
+bool stops_short(const struct outcome *outcome, const struct scene *scene)
+{
+	return scene->unharmed && output_begins(&scene->unharmed->shown, &outcome->shown);
+}
+
 bool changes_prompt(const struct outcome *outcome, const struct scene *scene)
 {
 	return output_has_prompt(&outcome->shown) &&

@@ -13,6 +13,8 @@ bool may_be_dropped(const struct outcome *outcome, const struct scene *scene);
 bool is_silent(const struct candidate *candidate, const struct scene *scene);
 bool complains(const struct outcome *outcome, const struct outcome *other);
 bool echoes_success(const struct outcome *outcome, const struct scene *scene);
+/* Whether it prints the first lines of a success, such as a heading, and leaves out the rest. */
+bool stops_short(const struct outcome *outcome, const struct scene *scene);
 bool changes_prompt(const struct outcome *outcome, const struct scene *scene);
 /* Whether a trial goes on to print something, or to start a process. */
 bool does_more(const struct outcome *outcome, const struct scene *scene);

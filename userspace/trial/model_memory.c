@@ -93,6 +93,23 @@ static long model_madvise(struct sandbox *sandbox, const struct system_call *cal
 	return MIN(address, 0);
 }
 
+/* Programs use it to learn whether an address is mapped. What is, counts as resident. */
+static long model_mincore(struct sandbox *sandbox, const struct system_call *call)
+{
+	uint64_t pages = howmany(call->args[1], ARCH_PAGE);
+	char resident[ARCH_PAGE];
+
+	if (pages > sizeof(resident))
+		return model_refuse(sandbox, call);
+	for (uint64_t i = 0, at = call->args[0]; i < pages; i++, at += ARCH_PAGE) {
+		if (!program_mapping(&sandbox->context->program, at) &&
+		    !instance_read(&sandbox->instance, at, resident + i, 1))
+			return -ENOMEM;
+		resident[i] = 1;
+	}
+	return sandbox_put(sandbox, call->args[2], resident, pages);
+}
+
 static long model_msync(struct sandbox *sandbox, const struct system_call *call)
 {
 	sandbox->outcome->stored++;
@@ -107,6 +124,8 @@ const struct model memory_models[] = {
 	{ SYS_mremap, model_mremap },
 	{ SYS_madvise, model_madvise },
 	{ SYS_msync, model_msync },
+	{ SYS_mincore, model_mincore },
+	{ SYS_mbind, model_succeed },
 	{ SYS_mlock, model_succeed },
 	{ SYS_munlock, model_succeed },
 	{ SYS_shmdt, model_succeed },

@@ -48,6 +48,17 @@ static long put_optional(struct sandbox *sandbox, uint64_t address, const void *
 	return address ? sandbox_put(sandbox, address, bytes, size) : 0;
 }
 
+static long model_identities(struct sandbox *sandbox, const struct system_call *call)
+{
+	const struct incident *in = sandbox->context->incident;
+	uint32_t id = call->number == SYS_getresuid ? in->uid : in->gid;
+	long err = 0;
+
+	for (int i = 0; i < 3 && !err; i++)
+		err = sandbox_put(sandbox, call->args[i], &id, sizeof(id));
+	return err;
+}
+
 /* The calls that fill in a structure, where zeroes are a truthful enough answer. */
 static long model_zeroes(struct sandbox *sandbox, const struct system_call *call)
 {
@@ -66,7 +77,10 @@ static long model_zeroes(struct sandbox *sandbox, const struct system_call *call
 		{ SYS_timer_settime, 3, sizeof(struct itimerspec) },
 		{ SYS_timerfd_settime, 3, sizeof(struct itimerspec) },
 		{ SYS_clock_getres, 1, sizeof(struct timespec) },
+		{ SYS_timerfd_gettime, 1, sizeof(struct itimerspec) },
 		{ SYS_getcpu, 0, sizeof(int) },
+		{ SYS_sched_getparam, 1, sizeof(int) },
+		{ SYS_waitid, 2, sizeof(siginfo_t) },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++)
@@ -171,9 +185,11 @@ static long model_await(struct sandbox *sandbox, const struct system_call *call)
 	return strand_block(sandbox, (struct wait){ WAIT_EVENT, .timeout_ms = -1 });
 }
 
-static long model_wait4(struct sandbox *sandbox, const struct system_call *call)
+static long model_wait(struct sandbox *sandbox, const struct system_call *call)
 {
-	return call->args[2] & WNOHANG ? 0 : model_refuse(sandbox, call);
+	uint64_t options = call->args[call->number == SYS_waitid ? 3 : 2];
+
+	return options & WNOHANG ? model_zeroes(sandbox, call) : model_refuse(sandbox, call);
 }
 
 static long model_exit(struct sandbox *sandbox, const struct system_call *call)
@@ -191,6 +207,8 @@ const struct model process_models[] = {
 	{ SYS_getgid, model_identity },
 	{ SYS_getegid, model_identity },
 	{ SYS_umask, model_identity },
+	{ SYS_getresuid, model_identities },
+	{ SYS_getresgid, model_identities },
 	{ SYS_getrusage, model_zeroes },
 	{ SYS_times, model_zeroes },
 	{ SYS_rt_sigpending, model_zeroes },
@@ -201,7 +219,9 @@ const struct model process_models[] = {
 	{ SYS_timer_settime, model_zeroes },
 	{ SYS_timerfd_settime, model_zeroes },
 	{ SYS_clock_getres, model_zeroes },
+	{ SYS_timerfd_gettime, model_zeroes },
 	{ SYS_getcpu, model_zeroes },
+	{ SYS_sched_getparam, model_zeroes },
 	{ SYS_clock_gettime, model_clock },
 	{ SYS_gettimeofday, model_clock },
 	{ SYS_uname, model_uname },
@@ -218,7 +238,8 @@ const struct model process_models[] = {
 	{ SYS_tgkill, model_kill },
 	{ SYS_rt_sigsuspend, model_await },
 	{ SYS_rt_sigtimedwait, model_await },
-	{ SYS_wait4, model_wait4 },
+	{ SYS_wait4, model_wait },
+	{ SYS_waitid, model_wait },
 	{ SYS_exit_group, model_exit },
 	{ SYS_HARMLESS, model_succeed },
 	{ SYS_timer_delete, model_succeed },
@@ -228,5 +249,8 @@ const struct model process_models[] = {
 	{ SYS_getpriority, model_succeed },
 	{ SYS_setpriority, model_succeed },
 	{ SYS_sched_setaffinity, model_succeed },
+	{ SYS_sched_getscheduler, model_succeed },
+	{ SYS_sched_get_priority_min, model_succeed },
+	{ SYS_sched_get_priority_max, model_succeed },
 	{ 0 },
 };

@@ -177,6 +177,18 @@ bool output_extends(const struct text *text, const struct text *end)
 	       !memcmp(text->bytes + text->size - end->size, end->bytes, end->size);
 }
 
+bool output_begins(const struct text *text, const struct text *start)
+{
+	struct plain whole, part;
+	ptrdiff_t size;
+
+	simplify(text, &whole);
+	simplify(start, &part);
+	size = last_line(&part) - part.bytes;
+	return size && size < last_line(&whole) - whole.bytes &&
+	       !memcmp(whole.bytes, part.bytes, size);
+}
+
 bool output_holds(const struct text *text, const char *message)
 {
 	struct plain plain;

@@ -23,6 +23,8 @@ bool output_holds(const struct text *text, const char *message);
 bool output_prompt_holds(const struct text *text, const char *message);
 /* Whether @text is @end, with something ahead of it. */
 bool output_extends(const struct text *text, const struct text *end);
+/* Whether the finished lines of @start are the first of those of @text, and not all. */
+bool output_begins(const struct text *text, const struct text *start);
 /* Whether @text has @message behind a word, as errors have and bare values have not. */
 bool output_labels(const struct text *text, const char *message);
 /* Whether @text begins as @success does, with @message in the place of a result. */
