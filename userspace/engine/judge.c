@@ -9,10 +9,8 @@
 
 static void survey_for(struct search *search, struct candidate *candidate)
 {
-	uint64_t blanked = search->trials.input_buffer;
-
 	search_survey(search);
-	if (blanked != search->trials.input_buffer)
+	if (trials_hide_input(&search->trials))
 		search_try(search, candidate, false);
 }
 

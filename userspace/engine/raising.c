@@ -158,7 +158,7 @@ void try_distant_errors(struct search *search)
 		try_raisers(search, strategy_doubtful_raisers, RAISERS_DOUBTFUL);
 }
 
-/* Those whose message did not come out were left for the survey to decide. */
+/* Those whose message did not come out were left for the survey, and those that exited may not now. */
 void judge_unheard(struct search *search)
 {
 	unsigned int count = search->tried.count;
@@ -168,9 +168,11 @@ void judge_unheard(struct search *search)
 	for (unsigned int i = 0; i < count && !search_is_over(search); i++) {
 		struct candidate *candidate = waiting.all[i];
 
-		if (candidate->grade != GRADE_GUESSED || !candidate->plan.raises)
+		if (!candidate->plan.raises || (candidate->grade != GRADE_GUESSED &&
+						!(search->trials.farewells.count &&
+						  candidate->outcome->ending == ENDING_EXITS)))
 			continue;
-		if (search->trials.input_buffer)
+		if (trials_hide_input(&search->trials))
 			search_try(search, candidate, false);
 		search_judge(search, candidate, true);
 	}

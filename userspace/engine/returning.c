@@ -18,6 +18,7 @@ struct returns {
 	struct search *search;
 	struct candidates reporters;
 	bool reporters_known;
+	bool unwinds_slowly; /* a recursion whose turns each give up takes longer than a trial may */
 	unsigned int reports, misses[CANDIDATES_MAX];
 };
 
@@ -130,6 +131,12 @@ static void try_return(struct returns *returns, struct candidate *candidate)
 		search_try(search, candidate, false);
 	}
 	search_judge(search, candidate, true);
+	if (candidate->plan.frame < search->scene.recursion &&
+	    candidate->outcome->ending == ENDING_TIMEOUT &&
+	    candidate->outcome->rest > candidate->plan.frame + TOP_OF_RECURSION) {
+		returns->unwinds_slowly = true;
+		return;
+	}
 	if (candidate->outcome->ending != ENDING_FAULTS && may_follow_report(candidate))
 		try_reports(returns, candidate);
 	try_without_line(search, candidate);
@@ -180,7 +187,8 @@ void try_returns(struct search *search)
 		try_forwards(search, frame);
 		strategy_returns(context, frame, &list);
 		for (unsigned int i = 0; i < list.count && !has_enough(search); i++)
-			if (search_allows(search, list.all[i]) && may_win(search, list.all[i]))
+			if (search_allows(search, list.all[i]) && may_win(search, list.all[i]) &&
+			    !(returns.unwinds_slowly && frame < context->recursion))
 				try_return(&returns, list.all[i]);
 	}
 }

@@ -165,15 +165,24 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 {
 	struct context *context = search->context;
 	char *command = search->trials.command;
+	bool overflowed = context->fault == FAULT_STACK;
 	const struct outcome *ours;
 
 	if (!candidate->outcome->next_ending)
 		return true;
-	/* A second overflow would take too long, and a line that was being edited is no command. */
-	if (context->fault == FAULT_STACK || candidate->plan.clears_input ||
+	/*
+	 * A second overflow takes long, so a raise, which cleans up, is spared it. A line that was
+	 * being edited is no command.
+	 */
+	if ((overflowed && candidate->plan.raises) || candidate->plan.clears_input ||
 	    !command_find(context, candidate->outcome->line_buffer, command))
 		return takes_word(search, candidate);
 	ours = follow(search, candidate, false, SEQUEL_REPEAT);
+	/* It falls on another instruction each time, if the trial lasts that long. */
+	if (overflowed)
+		return (ours->next_ending != ENDING_FAULTS ||
+			ours->next_status == context->signo) &&
+		       ours->next_ending != ENDING_BLOCKED && takes_word(search, candidate);
 	return (ours->next_same_fault ||
 		(repeats_well(search, candidate, ours) && takes_word(search, candidate))) &&
 	       forgets_arguments(search, candidate, command);

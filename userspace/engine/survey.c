@@ -135,6 +135,34 @@ static const struct outcome *blank_input(struct search *search, const struct out
 	return find_wait(search);
 }
 
+static bool some_trial_exits_well(const struct scene *scene)
+{
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->trials[i]->ending == ENDING_EXITS && !scene->trials[i]->status)
+			return true;
+	return false;
+}
+
+/* Where the trials end the program, that may be the doing of a later command. */
+static const struct outcome *find_wait_without_farewell(struct search *search)
+{
+	struct farewells *farewells = &search->trials.farewells;
+	const struct outcome *waiting;
+
+	if (!some_trial_exits_well(&search->scene))
+		return NULL;
+	*farewells = farewells_find(search->context);
+	if (!farewells->count)
+		return NULL;
+	set_blanking(search, 0, 0);
+	waiting = find_wait(search);
+	if (waiting && waiting->reads_input)
+		return waiting;
+	farewells->count = 0;
+	set_blanking(search, 0, 0);
+	return find_wait(search);
+}
+
 /*
  * A probe is in the middle of a line if it only echoes a key and gives no prompt until the line
  * ends, or if only that end makes it give the terminal back.
@@ -176,7 +204,7 @@ void search_survey(struct search *search)
 		return;
 	scene->surveyed = true;
 
-	waiting = find_wait(search);
+	waiting = find_wait(search) ?: find_wait_without_farewell(search);
 	if (waiting && waiting->input_buffer)
 		waiting = blank_input(search, waiting);
 	if (!waiting)

@@ -56,7 +56,8 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 		return "the function that was to raise returned";
 	if (ending)
 		return ending;
-	if (candidate->way == WAY_REPORT && outcome->ending == ENDING_WAITS && !outcome->returned &&
+	if (candidate->way == WAY_REPORT && !candidate->plan.forwards &&
+	    outcome->ending == ENDING_WAITS && !outcome->returned &&
 	    outcome->rest < candidate->plan.frame)
 		return "the function that was to report waits for input";
 	if (scene->aborted && !outcome->terminal)

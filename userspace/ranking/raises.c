@@ -66,12 +66,13 @@ static bool may_go_on(const struct candidate *candidate, const struct scene *sce
 	       !output_is_silent(&outcome->shown, &outcome->shown, MESSAGE_MARK);
 }
 
-/* Where errors have a stream of their own, all else is a result. */
+/* Where errors have a stream of their own, all else is a result, but for a remark on the error. */
 static bool goes_on(const struct candidate *candidate, const struct scene *scene)
 {
 	return may_go_on(candidate, scene) && !is_silent(candidate, scene) &&
 	       !stops_short(candidate->outcome, scene) &&
-	       (output_holds(&candidate->outcome->errors, scene->message) ||
+	       ((output_holds(&candidate->outcome->errors, scene->message) &&
+		 !output_is_prose(&candidate->outcome->shown)) ||
 		echoes_success(candidate->outcome, scene));
 }
 

@@ -8,14 +8,18 @@ const struct text no_text;
 /* The operation's own frames may print the prompt, and then a blank line brings it out. */
 static const struct text *idle_text(const struct scene *scene)
 {
-	if (scene->idle && output_has_prompt(&scene->idle->shown))
-		return &scene->idle->shown;
-	if (scene->idle && scene->idle->next_ending == ENDING_WAITS)
-		return &scene->idle->next_shown;
-	for (unsigned int i = 0; i < scene->trial_count; i++)
-		if (scene->trials[i]->next_ending == ENDING_WAITS &&
-		    output_has_prompt(&scene->trials[i]->next_shown))
-			return &scene->trials[i]->next_shown;
+	const struct outcome *idle = scene->idle;
+
+	if (idle && output_has_prompt(&idle->shown))
+		return &idle->shown;
+	for (unsigned int i = 0; i < scene->trial_count; i++) {
+		const struct outcome *trial = scene->trials[i];
+
+		/* Any other trial may be in the middle of a command, with a prompt that says so. */
+		if ((trial == idle || !idle || idle->next_ending != ENDING_WAITS) &&
+		    trial->next_ending == ENDING_WAITS && output_has_prompt(&trial->next_shown))
+			return &trial->next_shown;
+	}
 	for (unsigned int i = 0; i < scene->trial_count; i++)
 		if (scene->trials[i]->reads_input &&
 		    output_prompt_follows(&scene->trials[i]->shown))

@@ -111,6 +111,11 @@ static size_t text_length(struct lead_scan *scan, struct value value)
 			      code_text_length(&scan->context->program, value.number);
 }
 
+static bool has_temporary(const struct lead *lead)
+{
+	return lead->step_count > 1 && lead->steps[1].args->kind == ARGUMENT_SCRATCH;
+}
+
 /*
  * The call of a site, with our message for any text. What follows a text and is not known feeds
  * its format, and ours needs nothing. It may take the result of the lead's step @source. Returns
@@ -138,6 +143,9 @@ static bool copy_call(struct lead_scan *scan, const struct site *site, struct le
 		} else if (value.kind == VALUE_RESULT && step != lead->steps &&
 			   value.number == lead->steps[source].function) {
 			step->args[i] = (struct argument){ ARGUMENT_RESULT, source };
+		} else if (value.kind == VALUE_LOCAL && has_temporary(lead) &&
+			   site->written & 1U << i) {
+			step->args[i].kind = ARGUMENT_SCRATCH;
 		} else if (value.kind == VALUE_LOCAL && lead->kind != LEAD_REPORTER && i < 2 &&
 			   site->written & 1U << i) {
 			step->args[i].kind = ARGUMENT_STRING;
@@ -157,6 +165,20 @@ static bool copy_call(struct lead_scan *scan, const struct site *site, struct le
 	return complete;
 }
 
+/* A string of the program's own class, made of a text. One stands for all that the throw makes. */
+static void note_temporary(struct lead_scan *scan, const struct site *site)
+{
+	struct lead *lead = &scan->throwing;
+
+	if (lead->step_count != 1 || site->args[0].kind != VALUE_LOCAL || site->written != 3 ||
+	    !text_length(scan, site->args[1]))
+		return;
+	lead->steps[lead->step_count++] = (struct step){
+		STEP_CALL, site->target, { { ARGUMENT_SCRATCH }, { ARGUMENT_TEXT } }
+	};
+	lead->has_message = true;
+}
+
 /* A throw is: allocate, construct, perhaps set the object's first word, and __cxa_throw. */
 static bool follow_throw(struct lead_scan *scan, const struct site *site)
 {
@@ -173,6 +195,7 @@ static bool follow_throw(struct lead_scan *scan, const struct site *site)
 		lead->step_count = copy_call(scan, site, lead, 0, &sentence);
 		return true;
 	}
+	note_temporary(scan, site);
 	if (!lead->step_count || !on_object || lead->step_count + 2 > PLAN_MAX_STEPS)
 		return false;
 	if (value_is_known(site->stored))
@@ -183,7 +206,7 @@ static bool follow_throw(struct lead_scan *scan, const struct site *site)
 		lead->step_count = 0;
 	} else if (in_cxx && program_is_named(program, site->target, throwers)) {
 		/* An object that nothing was seen to construct would be thrown raw. */
-		if (lead->step_count > 2)
+		if (lead->step_count > 2U + has_temporary(lead))
 			add(scan, lead);
 		lead->step_count = 0;
 	}

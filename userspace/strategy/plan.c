@@ -33,6 +33,7 @@ enum {
 	WORD = sizeof(uint64_t),
 	CALL_ALIGN = 16,
 	FPREGS_ALIGN = 64,
+	SCRATCH_SIZE = 256,
 	MAX_POPS = 512, /* bytes that a gadget takes from the stack, and more than any red zone */
 };
 
@@ -43,7 +44,7 @@ struct chain {
 	unsigned char bytes[CHAIN_SIZE];
 	bool failed;
 	uint64_t link; /* where the step that is entered next must return to */
-	uint64_t text, string, action, fpregs;
+	uint64_t text, string, action, scratch, fpregs;
 	struct step steps[MAX_STEPS];
 	uint64_t frames[MAX_STEPS]; /* of each step's registers */
 	unsigned int count, first_planned;
@@ -106,6 +107,8 @@ static void push_data(struct chain *chain, const struct plan *plan)
 	align(chain, 0, WORD);
 	/* libstdc++'s string is its data, its length, and its capacity in 16 bytes. */
 	chain->string = push(chain, (uint64_t[]){ chain->text, length, length, 0 }, 4 * WORD);
+	align(chain, SCRATCH_SIZE, CALL_ALIGN);
+	chain->scratch = push(chain, (char[SCRATCH_SIZE]){ 0 }, SCRATCH_SIZE);
 	if (chain->context->lost_handler)
 		chain->action = push_action(chain, &chain->context->incident->repairer.action);
 	if (arch.fpregs_controls(thread.fpregs)) {
@@ -172,8 +175,8 @@ static void enter_step(struct chain *chain, unsigned int index, struct regs *reg
 	push_stores(chain, index, regs);
 	for (int i = 0; i < (step->kind == STEP_STORE ? 2 : ARCH_ARGUMENTS); i++) {
 		const struct argument *argument = &step->args[i];
-		uint64_t values[] = { argument->number, chain->text, chain->string, chain->action,
-				      0 };
+		uint64_t values[] = { argument->number, chain->text,	chain->string,
+				      chain->action,	chain->scratch, 0 };
 
 		arch.set(regs, register_of(step, i), values[argument->kind]);
 	}

@@ -15,6 +15,7 @@ enum argument_kind {
 	ARGUMENT_TEXT, /* the plan's text, as a C string */
 	ARGUMENT_STRING, /* the same, as a std::string */
 	ARGUMENT_ACTION, /* the incident's repairer, as a struct sigaction */
+	ARGUMENT_SCRATCH, /* room for one object, the same in each step */
 	ARGUMENT_RESULT, /* of the earlier step @number */
 };
 

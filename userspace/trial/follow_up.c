@@ -116,6 +116,7 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 	if (may_converse || is_heard) {
 		type_sequel(driver, outcome, &next);
 		outcome->next_ending = next.ending;
+		outcome->next_status = next.status;
 		outcome->next_same_fault = next.same_fault;
 		outcome->next_sets_terminal = next.sets_terminal;
 		merge_streams(&next, &outcome->next_shown);

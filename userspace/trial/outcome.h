@@ -82,6 +82,7 @@ struct outcome {
 
 	/* What the sequel does, where the program waits for a command. */
 	enum ending next_ending;
+	int next_status;
 	struct text next_shown; /* on either stream */
 	bool next_sets_terminal;
 	bool next_waited; /* the word met silence, and a semicolon was sent after it */

@@ -7,6 +7,10 @@
 
 #define ESCAPE '\033'
 
+enum {
+	MIN_PROSE_WORDS = 4
+};
+
 /* A text as a reader sees it. Each number is one "0", since prompts count. */
 struct plain {
 	char bytes[OUTCOME_MAX_TEXT + 1];
@@ -237,15 +241,33 @@ bool output_prompt_follows(const struct text *text)
 	return output_has_prompt(text) && last_line(&plain) != plain.bytes;
 }
 
-bool output_is_sentence(const struct text *text)
+static unsigned int count_words(const char *at, const char *end)
 {
-	struct plain plain;
 	unsigned int words = 0, letters = 0;
 
-	simplify(text, &plain);
-	for (const char *at = plain.bytes; *at; at++) {
+	for (; at < end; at++) {
 		letters = isalpha((unsigned char)*at) ? letters + 1 : 0;
 		words += letters == 2;
 	}
-	return words > 1;
+	return words;
+}
+
+bool output_is_sentence(const struct text *text)
+{
+	struct plain plain;
+
+	simplify(text, &plain);
+	return count_words(plain.bytes, strchr(plain.bytes, '\0')) > 1;
+}
+
+bool output_is_prose(const struct text *text)
+{
+	struct plain plain;
+	const char *line = plain.bytes;
+
+	simplify(text, &plain);
+	for (const char *end; (end = strchr(line, '\n')); line = end + 1)
+		if (count_words(line, end) < MIN_PROSE_WORDS)
+			return false;
+	return line != plain.bytes;
 }

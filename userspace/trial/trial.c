@@ -37,7 +37,13 @@ static void blank_own_buffer(struct driver *driver)
 static void hide_later_input(struct driver *driver)
 {
 	struct read_ahead ahead = libc_read_ahead(driver->sandbox.context);
+	const struct farewells *farewells = &driver->trials->farewells;
+	char blanks[FAREWELL_MAX_SIZE];
 
+	memset(blanks, ' ', sizeof(blanks));
+	for (unsigned int i = 0; i < farewells->count; i++)
+		instance_write(&driver->sandbox.instance, farewells->all[i].address, blanks,
+			       farewells->all[i].size);
 	if (ahead.end_slot)
 		instance_write(&driver->sandbox.instance, ahead.end_slot, &ahead.line_end,
 			       sizeof(ahead.line_end));

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "context/command.h"
+#include "context/farewell.h"
 #include "context/suspects.h"
 #include "trial/outcome.h"
 
@@ -19,6 +20,7 @@ struct trials {
 	uint64_t max_steps; /* if not 0, instructions are counted, and a trial ends at this many */
 	/* The program's own read-ahead, which trials see as blank lines. */
 	uint64_t input_buffer, input_size;
+	struct farewells farewells;
 
 	bool lingers; /* timers that are running at a wait fire once, since they may write */
 	bool follows_up; /* a program that waits for a command is then given a blank line */
@@ -30,6 +32,12 @@ struct trials {
 };
 
 bool trials_are_late(const struct trials *trials);
+
+/* Whether input is hidden from the trials now that those before the survey saw. */
+static inline bool trials_hide_input(const struct trials *trials)
+{
+	return trials->input_buffer || trials->farewells.count;
+}
 
 struct trial {
 	struct patch patch;
