@@ -18,6 +18,7 @@
 #define TEST_TIMEOUT_DEFAULT 10000
 
 #define DEADLINE_MS ((int)setting("DEADLINE", 3000))
+#define WORKER_CRASHES "grep 'worker .* crashed' /run/reprieved.log"
 #define RULES "mode = recover\nbudget = unlimited\nprocess-budget = unlimited\ndeadline = %dms\n"
 
 enum {
@@ -253,7 +254,9 @@ TEST(each_task_resumes_or_dies_of_its_signal_and_nothing_leaks)
 		MUST(EVENTUALLY((lost = kernel_kib() - kernel_before) < KERNEL_SLACK_KIB));
 		TH_LOG("the kernel grew by %ld KiB", lost);
 	}
-	EXPECT_NE(0, system("grep 'worker .* crashed' /run/reprieved.log"));
+	/* The kernel itself, with SI_KERNEL, kills a task whose rseq area it cannot get a page for. */
+	EXPECT_NE(0, system(can_run_short() ? WORKER_CRASHES " | grep -v 'code 128'" :
+					      WORKER_CRASHES));
 	TH_LOG("%lu incidents: %lu resumed, and %lu died of their signal; the rest were killed",
 	       total().incidents, total().resumed, total().crashed);
 	TH_LOG("the longest took %lu ms, under a deadline of %d", total().longest_ms, DEADLINE_MS);

@@ -61,6 +61,12 @@ static inline bool context_faulted_at(const struct context *context, uint64_t pc
 	       pc == regs_pc(&context->incident->thread.regs);
 }
 
+/* Whether the signal came from a call, such as abort(), that its callers do not expect back. */
+static inline bool context_is_raised(const struct context *context)
+{
+	return context->code <= 0;
+}
+
 /* Whether the stack ran out in the C library's own recursion, whose call can never finish. */
 static inline bool context_runtime_recurses(const struct context *context)
 {

@@ -23,6 +23,8 @@ enum {
 
 static const char *const aborts[] = { "abort", NULL };
 
+static const char *const raisers[] = { "raise", NULL };
+
 static const char *const assertions[] = {
 	"__assert_fail",
 	"__assert_perror_fail",
@@ -340,13 +342,44 @@ static bool follows_test_for_zero(struct context *context, uint64_t trap)
 	return (by_flags || !by_register) && arch.found_equal(regs);
 }
 
+struct raising {
+	uint64_t pc;
+	bool is_constant;
+};
+
+static void check_raising(void *data, const struct site *site)
+{
+	struct raising *raising = data;
+
+	raising->is_constant |=
+		site->insn->next == raising->pc && site->args[0].kind == VALUE_CONSTANT;
+}
+
+/*
+ * Arithmetic that is done in software, as GMP's is, reports a division by zero by raise(SIGFPE).
+ * What only passes a signal on, such as a child's, has it in a variable.
+ */
+static bool divides_in_software(struct context *context)
+{
+	struct raising raising = { frame_pc(context_frame(context, context->first)) };
+	unsigned int budget = ABORT_BUDGET;
+	struct table scanned = { 0 };
+	struct site_scan scan = { &context->program, .scanned = &scanned, &budget, check_raising,
+				  &raising };
+
+	if (context->signo == SIGFPE && find_on_top(context, raisers) >= 0)
+		sites_scan(&scan, raising.pc - 1);
+	table_deinit(&scanned);
+	return raising.is_constant;
+}
+
 static const char *classify_signal(struct context *context)
 {
 	const struct insn *insn = code_at(&context->program, regs_pc(&context->thread.regs));
 
 	if (context->signo == SIGABRT)
 		return classify_abort(context);
-	if (context->code <= 0)
+	if (context_is_raised(context) && !divides_in_software(context))
 		return "the program sent itself the signal on purpose";
 	if (insn && has_last_words(context, insn)) {
 		context->fault = FAULT_ABORT;

@@ -112,8 +112,10 @@ static void take(int incident, const struct module_task *task)
 	if (hearing)
 		describe(hearing, task);
 	if (sandbox_owns(task->info.uid))
-		log_line(LOG_ERR, "worker %d crashed with signal %d; please report this",
-			 task->info.pid, task->info.signo);
+		log_line(
+			LOG_ERR,
+			"worker %d crashed with signal %d, code %d, at address %#llx; please report this",
+			task->info.pid, task->info.signo, task->info.code, task->info.address);
 	if (!hearing || sandbox_owns(task->info.uid)) {
 		module_decline(incident);
 		close(incident);

@@ -29,7 +29,7 @@ static void add_returns(struct search *search, struct candidates *all)
 
 	for (unsigned int frame = 1; frame < context->stack.count && list.count < MAX_RETURNS;
 	     frame++) {
-		bool on_top = frame == context->first && context->signo != SIGABRT;
+		bool on_top = frame == context->first && !context_is_raised(context);
 		struct candidate *candidate;
 
 		if (!on_top && !strategy_can_return(context, frame))

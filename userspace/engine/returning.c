@@ -86,7 +86,8 @@ static bool may_win(const struct search *search, const struct candidate *candida
 
 	/* From inside a recursion, only a failure makes every turn give up. */
 	if (candidate->plan.frame < scene->recursion)
-		return fate->own && fate->gives_up;
+		return (fate->own && fate->gives_up) ||
+		       (scene->hoards && fate_is_failure(fate, candidate->plan.value));
 	return fate->unused || fate->gives_up || fate_is_failure(fate, candidate->plan.value) ||
 	       (fate->own && fate->tested && !scene->serves) ||
 	       (candidate->plan.frame == scene->loop &&

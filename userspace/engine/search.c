@@ -83,7 +83,7 @@ const struct outcome *search_go_on(struct search *search)
 	struct context *context = search->context;
 	struct outcome *outcome;
 
-	if (search->scene.unharmed || context->signo == SIGABRT || context->fault == FAULT_STACK ||
+	if (search->scene.unharmed || context_is_raised(context) || context->fault == FAULT_STACK ||
 	    trials_are_late(&search->trials))
 		return search->scene.unharmed;
 	outcome = new_outcome(search);
@@ -115,7 +115,7 @@ static bool only_fails(struct context *context, unsigned int frame)
 {
 	uint64_t function = frame_function(&context->program, context_frame(context, frame));
 
-	return context->signo == SIGABRT && function && never_returns(&context->program, function);
+	return context_is_raised(context) && function && never_returns(&context->program, function);
 }
 
 /* Whether a return into @frame leaves out no more than the rest of the function that faulted. */

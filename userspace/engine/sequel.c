@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "engine/search.h"
+#include "ranking/speech.h"
 #include "trial/follow_up.h"
 #include "trial/output.h"
 
@@ -131,7 +132,7 @@ static bool repeats_well(struct search *search, const struct candidate *candidat
 /* After the program's own clean-up for an error, any answer will do. */
 static bool is_tidied_up(const struct candidate *candidate)
 {
-	if (candidate->plan.raises)
+	if (candidate->plan.raises || paints_error(candidate->outcome))
 		return candidate->outcome->told;
 	return candidate->nearest && candidate->plan.value < -1 &&
 	       fate_is_failure(&candidate->fate, candidate->plan.value);
@@ -141,7 +142,7 @@ static bool takes_word(struct search *search, const struct candidate *candidate)
 {
 	const struct outcome *ours = follow(search, candidate, false, SEQUEL_WORD);
 
-	if (ours->next_swallowed)
+	if (ours->next_swallowed || ours->next_same_fault)
 		return false;
 	if (is_tidied_up(candidate) && answers(ours) && !ours->next_waited)
 		return true;
@@ -172,9 +173,10 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 		return true;
 	/*
 	 * A second overflow takes long, so a raise, which cleans up, is spared it. A line that was
-	 * being edited is no command.
+	 * being edited is no command, and nor are the keys of a screen.
 	 */
 	if ((overflowed && candidate->plan.raises) || candidate->plan.clears_input ||
+	    paints_error(candidate->outcome) ||
 	    !command_find(context, candidate->outcome->line_buffer, command))
 		return takes_word(search, candidate);
 	ours = follow(search, candidate, false, SEQUEL_REPEAT);
@@ -183,7 +185,8 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 		return (ours->next_ending != ENDING_FAULTS ||
 			ours->next_status == context->signo) &&
 		       ours->next_ending != ENDING_BLOCKED && takes_word(search, candidate);
-	return (ours->next_same_fault ||
-		(repeats_well(search, candidate, ours) && takes_word(search, candidate))) &&
-	       forgets_arguments(search, candidate, command);
+	if (ours->next_same_fault && candidate->plan.raises)
+		return true;
+	return (ours->next_same_fault || repeats_well(search, candidate, ours)) &&
+	       takes_word(search, candidate) && forgets_arguments(search, candidate, command);
 }

@@ -25,7 +25,7 @@ static bool waits(const struct outcome *outcome)
 static bool can_probe(struct context *context, unsigned int frame)
 {
 	return strategy_can_return(context, frame) ||
-	       (frame && frame == context->first && context->signo != SIGABRT);
+	       (frame && frame == context->first && !context_is_raised(context));
 }
 
 static const struct outcome *find_wait(struct search *search)

@@ -45,6 +45,17 @@ static const char *bad_ending(const struct candidate *candidate, const struct sc
 	}
 }
 
+/* No trial has seen what follows, and after a raise nothing is meant to. */
+static bool has_yet_to_return(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+
+	if (candidate->can_return)
+		return !left_frames(candidate, scene) && !outcome->handed_over;
+	return candidate->way == WAY_REPORT && !candidate->plan.forwards && !outcome->returned &&
+	       outcome->rest < candidate->plan.frame;
+}
+
 const char *flaw_of(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
@@ -56,10 +67,8 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 		return "the function that was to raise returned";
 	if (ending)
 		return ending;
-	if (candidate->way == WAY_REPORT && !candidate->plan.forwards &&
-	    outcome->ending == ENDING_WAITS && !outcome->returned &&
-	    outcome->rest < candidate->plan.frame)
-		return "the function that was to report waits for input";
+	if (outcome->ending == ENDING_WAITS && has_yet_to_return(candidate, scene))
+		return "the function that was given our message asks a question with it";
 	if (scene->aborted && !outcome->terminal)
 		return "an abort stands unless the program goes back to reading a terminal";
 	if (outcome->ending == ENDING_EXITS)
@@ -74,7 +83,7 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 		return "it leaves a lock held";
 	if (scene->abandons_libc)
 		return "the C library may be left holding a lock";
-	if (scene->recursion && outcome->rest <= scene->recursion)
+	if (scene->recursion && outcome->rest < scene->recursion)
 		return "it stays inside the recursion";
 	return NULL;
 }
@@ -90,6 +99,9 @@ bool is_ready(const struct outcome *outcome, const struct scene *scene)
 {
 	bool compared = false;
 
+	/* A screen that shows an error may wait for a key, and is then painted anew. */
+	if (paints_error(outcome) && outcome->next_ending == ENDING_WAITS)
+		return true;
 	for (unsigned int i = 0; i < scene->trial_count && outcome->next_ending; i++) {
 		const struct outcome *probe = scene->trials[i];
 

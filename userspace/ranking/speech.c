@@ -60,6 +60,11 @@ bool stops_short(const struct outcome *outcome, const struct scene *scene)
 	return scene->unharmed && output_begins(&scene->unharmed->shown, &outcome->shown);
 }
 
+bool paints_error(const struct outcome *outcome)
+{
+	return outcome->told && outcome->terminal && output_paints(&outcome->shown);
+}
+
 bool changes_prompt(const struct outcome *outcome, const struct scene *scene)
 {
 	return output_has_prompt(&outcome->shown) &&

@@ -15,6 +15,8 @@ bool complains(const struct outcome *outcome, const struct outcome *other);
 bool echoes_success(const struct outcome *outcome, const struct scene *scene);
 /* Whether it prints the first lines of a success, such as a heading, and leaves out the rest. */
 bool stops_short(const struct outcome *outcome, const struct scene *scene);
+/* Whether our message is on a full screen, whose later output depends on what it shows already. */
+bool paints_error(const struct outcome *outcome);
 bool changes_prompt(const struct outcome *outcome, const struct scene *scene);
 /* Whether a trial goes on to print something, or to start a process. */
 bool does_more(const struct outcome *outcome, const struct scene *scene);

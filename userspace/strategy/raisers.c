@@ -221,7 +221,7 @@ void strategy_doubtful_raisers(struct context *context, struct candidates *list)
 		if (sorted[i]->kind != LEAD_REPORTER)
 			continue;
 		candidate = lead_candidate(sorted[i], STRATEGY_SBET, WAY_RAISER);
-		candidate.plan.raises = true;
+		candidate.plan.raises = candidate.can_return = true;
 		candidate.plan.frame = strategy_raise_frame(context);
 		candidate.handler = sorted[i]->frame + 1;
 		candidates_add(list, context, &candidate);

@@ -42,14 +42,26 @@ void text_append(struct text *text, const char *bytes, size_t size, size_t total
 	text->size += total;
 }
 
+/* An unbuffered stream may be given the message a letter at a time. */
+static void note_text(struct sandbox *sandbox, struct text *text, const char *bytes, size_t size,
+		      size_t total)
+{
+	size_t from = text->size - MIN(text->size, sizeof(sandbox->context->message));
+
+	text_append(text, bytes, size, total);
+	sandbox->outcome->told |= has_message(sandbox, bytes, size) ||
+				  (from < sizeof(text->bytes) &&
+				   has_message(sandbox, text->bytes + from,
+					       MIN(text->size, sizeof(text->bytes)) - from));
+}
+
 /* What stdout held at the fault was printed before it. */
 static void show(struct sandbox *sandbox, const char *bytes, size_t size, size_t total)
 {
 	size_t stale = MIN(sandbox->stale, size);
 
 	sandbox->stale -= stale;
-	sandbox->outcome->told |= has_message(sandbox, bytes + stale, size - stale);
-	text_append(&sandbox->outcome->shown, bytes + stale, size - stale, total - stale);
+	note_text(sandbox, &sandbox->outcome->shown, bytes + stale, size - stale, total - stale);
 }
 
 /* A line of a log is text that tells the time of day. A journal's records are data. */
@@ -133,7 +145,7 @@ void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const 
 	}
 	outcome->told |= has_message(sandbox, bytes, size);
 	if (fd == STDERR_FILENO)
-		text_append(&outcome->errors, bytes, size, total);
+		note_text(sandbox, &outcome->errors, bytes, size, total);
 	else if (file->kind != DESCRIPTOR_NULL &&
 		 file_same(file, files_get(&sandbox->files, STDOUT_FILENO)) &&
 		 !file_same(file, files_get(&sandbox->files, STDERR_FILENO)))

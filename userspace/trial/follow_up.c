@@ -102,6 +102,16 @@ static bool takes_commands(struct driver *driver, struct outcome *next)
 	       output_is_sentence(&next->shown);
 }
 
+/* A program that waits in poll() shows where it reads to only once there is something to read. */
+static void note_buffers(struct outcome *outcome, const struct outcome *next)
+{
+	outcome->line_buffer = outcome->line_buffer ?: next->line_buffer;
+	if (outcome->input_buffer)
+		return;
+	outcome->input_buffer = next->input_buffer;
+	outcome->input_size = next->input_size;
+}
+
 void follow_up(struct driver *driver, struct outcome *outcome)
 {
 	struct context *context = driver->sandbox.context;
@@ -115,6 +125,7 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 
 	if (may_converse || is_heard) {
 		type_sequel(driver, outcome, &next);
+		note_buffers(outcome, &next);
 		outcome->next_ending = next.ending;
 		outcome->next_status = next.status;
 		outcome->next_same_fault = next.same_fault;
@@ -127,6 +138,7 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 	}
 	if (!outcome->converses && !is_heard && awaits_line(&next)) {
 		type(driver, NULL, &next);
+		note_buffers(outcome, &next);
 		outcome->ends_well = next.ending == ENDING_EXITS && !next.status;
 		outcome->owes_nothing = may_converse && outcome->ends_well &&
 					!output_weight(&next.shown) && !next.stored;

@@ -145,6 +145,8 @@ static long model_read(struct sandbox *sandbox, const struct system_call *call)
 	if (err)
 		return err;
 	input = file_is_input(&sandbox->files, transfer.fd, file);
+	if (input && transfer.offset < 0)
+		note_input_buffer(sandbox, file, transfer.vectors);
 	if (file->input.size)
 		return read_channel(sandbox, &transfer);
 	if (file->kind == DESCRIPTOR_FILE && (!input || transfer.offset >= 0))
@@ -153,8 +155,6 @@ static long model_read(struct sandbox *sandbox, const struct system_call *call)
 		return -EISDIR;
 	if (file->kind == DESCRIPTOR_NULL || file->shut)
 		return 0;
-	if (input)
-		note_input_buffer(sandbox, file, transfer.vectors);
 	return await(sandbox, transfer.fd, file, !(transfer.flags & MSG_DONTWAIT));
 }
 

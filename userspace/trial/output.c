@@ -73,6 +73,20 @@ bool output_has_prompt(const struct text *text)
 	return text->size <= sizeof(text->bytes) && *last_line(&plain);
 }
 
+bool output_paints(const struct text *text)
+{
+	const char *at = text->bytes, *end = at + MIN(text->size, sizeof(text->bytes));
+
+	while (at < end && (at = memchr(at, ESCAPE, end - at))) {
+		const char *start = at;
+
+		at = skip_escape(at, end);
+		if (at <= end && at[-1] == 'H' && memchr(start, ';', at - start))
+			return true;
+	}
+	return false;
+}
+
 bool output_prompts(const struct outcome *outcome)
 {
 	return output_has_prompt(&outcome->shown) || output_has_prompt(&outcome->errors);

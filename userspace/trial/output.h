@@ -7,6 +7,8 @@
 
 /* Whether it ends in a line that is not blank and not finished. */
 bool output_has_prompt(const struct text *text);
+/* Whether it moves the cursor to a row and a column, as a program that fills the screen does. */
+bool output_paints(const struct text *text);
 /* Whether either of a trial's streams does. */
 bool output_prompts(const struct outcome *outcome);
 /* Whether finished lines come before the prompt. */
