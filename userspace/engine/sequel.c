@@ -142,7 +142,8 @@ static bool takes_word(struct search *search, const struct candidate *candidate)
 {
 	const struct outcome *ours = follow(search, candidate, false, SEQUEL_WORD);
 
-	if (ours->next_swallowed || ours->next_same_fault)
+	if (ours->next_swallowed || ours->next_same_fault ||
+	    (ours->next_ending == ENDING_BLOCKED && !candidate->plan.raises))
 		return false;
 	if (is_tidied_up(candidate) && answers(ours) && !ours->next_waited)
 		return true;
