@@ -103,13 +103,13 @@ static void resynchronises(long key)
 		skipping = 1;
 	else if (skipping)
 		skipping = 0;
-	else if (key > 1000 || (is_wary && !get_value(key)))
+	else if (key > 1000 || (is_wary && get_value(key) < 7))
 		raise_error("the key is too large");
 	else
 		printf("value %ld\n", get_value(key));
 }
 
-/* So a probe, which goes on with 0, is left skipping too. */
+/* So a probe, which goes on with 0 or 1, is left skipping too. */
 static void resynchronises_warily(long key)
 {
 	is_wary = 1;

@@ -61,6 +61,10 @@ class Strategies(Sessions):
         self.survives("0", shown=f"problem: {NULL}")
         self.survives(UNSET, shown="problem: reprieve: uncaught C++ exception")
 
+    def test_a_throw_that_is_made_of_the_programs_own_strings(self):
+        self.begin(program="own_string")
+        self.survives("0", shown=f"problem: {NULL}")
+
     def test_a_command_with_no_error_path_is_dropped(self):
         self.begin("drops")
         self.survives("0")
@@ -142,6 +146,45 @@ class HiddenErrors(Sessions):
             with self.subTest(style):
                 self.begin(style, program="errors", settings={"strategies": "sbet"})
                 self.dies("0")
+
+
+class Manners(Sessions):
+    def raises(self, style, shown="", message=NULL):
+        self.begin(style, program="manners", settings={"strategies": "sbet"})
+        self.survives("0", shown, complaint=message)
+
+    def test_a_message_that_comes_a_letter_at_a_time(self):
+        self.raises("spells")
+        self.assertIn("our message", self.choice()["reason"])
+
+    def test_an_error_path_that_asks_what_is_mapped(self):
+        self.raises("checks")
+
+    def test_a_remark_on_the_error_is_no_result(self):
+        self.raises("remarks", "(in the last line of input)")
+
+    def test_nor_is_a_heading(self):
+        self.raises("heads", "heading")
+
+    def test_a_debugger_that_opens_on_top_of_the_stack(self):
+        self.raises("debugs", "debugger")
+
+    def test_a_division_in_software_but_no_signal_that_is_passed_on(self):
+        self.raises("divides", message="reprieve: arithmetic fault")
+        self.dies(UNSET, of=signal.SIGFPE)
+
+    def test_a_question_is_no_report(self):
+        self.begin("asks", program="talker", settings={"strategies": "sbet"})
+        self.dies("0")
+
+    def test_nor_is_a_message_with_a_result_on_its_line(self):
+        self.begin("runs-on", program="talker")
+        self.assertNotIn("accessnothing", self.session.tell("0") or "")
+
+    def test_no_return_from_an_overflow_that_stops_the_next_command(self):
+        self.begin("nests", program="talker", settings={"strategies": "return"})
+        self.dies(DEEP)
+        self.assertIn("misread", json.dumps(self.candidates()))
 
 
 class Leftovers(Sessions):
@@ -250,8 +293,8 @@ class Rankings(Sessions):
 
 
 class Batches(Protected):
-    def outcome(self, *words, lines=""):
-        session = self.protect([SUBJECTS / "tool", *words])
+    def outcome(self, *words, lines="", program="tool"):
+        session = self.protect([SUBJECTS / program, *words])
         session.process.stdin.write(lines.encode())
         return session.finish(), session.process.stdout.read().decode(), session.errors
 
@@ -326,6 +369,12 @@ class Pipes(Protected):
     def test_what_objects_to_nonsense_takes_commands(self):
         self.assertEqual(self.outcome("-commands", lines="1\n0\n2\n")[:2],
                          (0, "value 7\nvalue 14\n"))
+
+    def test_commands_that_were_read_ahead_are_no_part_of_a_trial(self):
+        for words, end in ([], "quit\n"), (["-polls"], ""), (["-polls"], "quit\n"):
+            with self.subTest([*words, end]):
+                self.assertEqual(self.outcome(*words, lines=f"1\n0\n2\n{end}", program="reader")[:2],
+                                 (0, "> value 7\n> > value 14\n> "))
 
     def test_a_command_that_has_no_answer_loses_none(self):
         self.assertEqual(self.outcome("-settings", lines="1\n0\n2\n")[:2], (0, ""))

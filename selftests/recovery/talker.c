@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* talker STYLE: a calculator with no error path, and functions that take a sentence all the same. */
+#include "victim.h"
+
+KEPT static long get_value(long key)
+{
+	return *find(key);
+}
+
+/* The question is forgotten once it has its answer. */
+KEPT static void confirm(const char *question)
+{
+	long answer;
+
+	fprintf(stderr, "%s?\n", question);
+	while (ask(&answer) && served)
+		;
+}
+
+KEPT static int confirm_large(long key)
+{
+	if (key > 1000) {
+		confirm("is the key that large");
+		return -1;
+	}
+	served = get_value(key);
+	return 0;
+}
+
+static void asks(long key)
+{
+	confirm_large(key);
+	printf("value %d\n", served);
+}
+
+KEPT static void say(const char *words)
+{
+	fputs(words, stdout);
+}
+
+KEPT static void look_up(long key, long *value)
+{
+	if (key > 1000)
+		say("the key is too large");
+	else
+		*value = get_value(key);
+	served++;
+}
+
+/* It prints a result whatever was said, though one that is not like a success. */
+static void runs_on(long key)
+{
+	long value = -1;
+
+	look_up(key, &value);
+	if (value < 0)
+		puts("nothing");
+	else
+		printf("value %ld\n", value);
+}
+
+KEPT static void descend(long key)
+{
+	volatile char locals[256];
+
+	*locals = 0;
+	if (key < 0)
+		descend(key);
+	served += *locals;
+}
+
+/* A command that is left half done stops the next. */
+static void nests(long key)
+{
+	static volatile int busy;
+
+	if (key < 0 && busy++)
+		abort();
+	descend(key);
+	printf("value %ld\n", get_value(key));
+	busy = 0;
+}
+
+static const struct style styles[] = {
+	{ "asks", asks },
+	{ "runs-on", runs_on },
+	{ "nests", nests },
+	{ NULL },
+};
+
+int main(int argc, char **argv)
+{
+	return calculate(styles, argv[1]);
+}
