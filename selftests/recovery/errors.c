@@ -92,8 +92,6 @@ static void shrugs(long key)
 	printf("value %ld\n", value);
 }
 
-static int is_wary;
-
 /* Its handler skips to the end of a command that it takes to be unfinished. */
 static void resynchronises(long key)
 {
@@ -103,17 +101,23 @@ static void resynchronises(long key)
 		skipping = 1;
 	else if (skipping)
 		skipping = 0;
-	else if (key > 1000 || (is_wary && get_value(key) < 7))
+	else if (key > 1000)
 		raise_error("the key is too large");
 	else
 		printf("value %ld\n", get_value(key));
 }
 
-/* So a probe, which goes on with 0 or 1, is left skipping too. */
-static void resynchronises_warily(long key)
+/* The same, but every other way out leaves it skipping too. */
+static void always_resynchronises(long key)
 {
-	is_wary = 1;
-	resynchronises(key);
+	static volatile int skipping;
+
+	if (skipping++)
+		skipping = 0;
+	else if (get_value(key) < 7)
+		raise_error("the value is too small");
+	else
+		skipping = printf("value %ld\n", get_value(key)) < 0;
 }
 
 static volatile int depth;
@@ -287,7 +291,7 @@ static const struct style styles[] = {
 	{ "reports", reports },
 	{ "shrugs", shrugs },
 	{ "resynchronises", resynchronises },
-	{ "resynchronises-warily", resynchronises_warily },
+	{ "always-resynchronises", always_resynchronises },
 	{ "unwinds", unwinds },
 	{ "wraps", wraps },
 	{ "spawns", spawns },

@@ -142,7 +142,7 @@ class HiddenErrors(Sessions):
         self.dies("0")
 
     def test_no_error_that_would_swallow_the_next_command(self):
-        for style in "resynchronises", "resynchronises-warily":
+        for style in "resynchronises", "always-resynchronises":
             with self.subTest(style):
                 self.begin(style, program="errors", settings={"strategies": "sbet"})
                 self.dies("0")
@@ -172,6 +172,10 @@ class Manners(Sessions):
     def test_a_division_in_software_but_no_signal_that_is_passed_on(self):
         self.raises("divides", message="reprieve: arithmetic fault")
         self.dies(UNSET, of=signal.SIGFPE)
+
+    def test_a_report_that_sets_a_flag_and_so_stops_the_command(self):
+        self.begin("flags", program="talker", settings={"strategies": "sbet"})
+        self.survives("0", complaint=f"error: {NULL}")
 
     def test_a_question_is_no_report(self):
         self.begin("asks", program="talker", settings={"strategies": "sbet"})

@@ -59,6 +59,33 @@ static void runs_on(long key)
 		printf("value %ld\n", value);
 }
 
+static volatile int failed;
+
+KEPT static void flag_error(const char *why)
+{
+	fprintf(stderr, "error: %s\n", why);
+	failed = 1;
+}
+
+KEPT static long evaluate(long key)
+{
+	if (key > 1000) {
+		flag_error("the key is too large");
+		return key;
+	}
+	return *find(key);
+}
+
+/* It looks for an error only once it has a value. */
+static void flags(long key)
+{
+	long value = 2 * evaluate(key);
+
+	if (!failed)
+		printf("value %ld\n", value / 2);
+	failed = 0;
+}
+
 KEPT static void descend(long key)
 {
 	volatile char locals[256];
@@ -82,10 +109,7 @@ static void nests(long key)
 }
 
 static const struct style styles[] = {
-	{ "asks", asks },
-	{ "runs-on", runs_on },
-	{ "nests", nests },
-	{ NULL },
+	{ "asks", asks }, { "runs-on", runs_on }, { "flags", flags }, { "nests", nests }, { NULL },
 };
 
 int main(int argc, char **argv)

@@ -4,12 +4,14 @@
 
 #include "context/libc.h"
 #include "engine/stages.h"
+#include "ranking/speech.h"
 #include "strategy/fate.h"
 #include "strategy/strategy.h"
 
 enum {
 	MAX_RETURN_FRAMES = 32,
 	TOP_OF_RECURSION = 6,
+	MAX_FLAGGED_FRAMES = 3,
 	MAX_REPORTS = 20,
 	MAX_MISSES = 2, /* of one reporter, whose message did not come out */
 };
@@ -191,5 +193,33 @@ void try_returns(struct search *search)
 			if (search_allows(search, list.all[i]) && may_win(search, list.all[i]) &&
 			    !(returns.unwinds_slowly && frame < context->recursion))
 				try_return(&returns, list.all[i]);
+	}
+}
+
+/*
+ * An interpreter may look for an error only between its steps, by a flag that its reporter sets. Any
+ * value will then do, if the report is seen to stop what the value alone goes on to do.
+ */
+void try_flagged_returns(struct search *search)
+{
+	struct context *context = search->context;
+	struct returns returns = { search };
+	unsigned int from = MAX(context->first, context->recursion), frames = 0;
+
+	if (search->scene.serves)
+		return;
+	for (unsigned int frame = from;
+	     frame < search->scene.loop && frames < MAX_FLAGGED_FRAMES && !search->best; frame++) {
+		struct candidate *plain;
+
+		if (!strategy_can_return(context, frame) || fate_is_unused(context, frame))
+			continue;
+		frames++;
+		plain = search_return(search, frame, 0, true);
+		if (!plain || !plain->outcome->reads_input ||
+		    !does_more(plain->outcome, &search->scene))
+			continue;
+		plain->fate = fate_of(context, frame, 0);
+		try_reports(&returns, plain);
 	}
 }
