@@ -7,7 +7,7 @@
 /* What the kernel overwrote in order to force a signal on a task. */
 struct disposition {
 	bool overwritten, blocked;
-	bool fatal; /* the kernel itself cannot go on: it has failed at a signal frame, or in exec */
+	bool fatal; /* the kernel has given up on a signal frame, or on an exec */
 	__sighandler_t handler;
 };
 
