@@ -10,12 +10,16 @@ enum {
 	MAX_STEPS = 4000,
 	MAX_PENDING = 128,
 	STACK_ALIGN = 16,
+	MAX_PUSHED = 8,
 };
 
 struct path {
 	uint64_t regs[ARCH_REGISTERS];
 	uint64_t known; /* a mask */
 	uint64_t pc_slot;
+	/* What a prologue that was cut short has yet to push, from the floor down. */
+	uint64_t pushed[MAX_PUSHED];
+	unsigned int pushed_known; /* a mask */
 };
 
 struct search {
@@ -34,9 +38,28 @@ static void assign(struct path *path, unsigned int reg, uint64_t value, bool kno
 
 static void load(struct search *search, struct path *path, int reg, uint64_t address)
 {
-	assign(path, reg, program_word(search->program, address), address >= search->floor);
+	uint64_t slot = (search->floor - address) / sizeof(uint64_t) - 1;
+
+	if (address < search->floor && slot < MAX_PUSHED)
+		assign(path, reg, path->pushed[slot], path->pushed_known >> slot & 1);
+	else
+		assign(path, reg, program_word(search->program, address), address >= search->floor);
 	if (reg == return_column())
 		path->pc_slot = address;
+}
+
+static void push(struct search *search, struct path *path, const struct operand *from)
+{
+	uint64_t slot = (search->floor - path->regs[arch.sp]) / sizeof(uint64_t);
+
+	path->regs[arch.sp] -= sizeof(uint64_t);
+	if (slot >= MAX_PUSHED)
+		return;
+	path->pushed_known &= ~(1U << slot);
+	if (path->known & mask_of(*from)) {
+		path->pushed[slot] = path->regs[from->reg];
+		path->pushed_known |= 1U << slot;
+	}
 }
 
 static void pop(struct search *search, struct path *path, int reg)
@@ -64,7 +87,7 @@ static void step(struct search *search, struct path *path, const struct insn *in
 		for (unsigned int i = 0, count = insn_split(insn, parts); i < count; i++)
 			step(search, path, &parts[i]);
 	} else if (insn->op == OP_PUSH) {
-		path->regs[arch.sp] -= sizeof(uint64_t);
+		push(search, path, &insn->to);
 	} else if (insn->op == OP_POP) {
 		pop(search, path, to);
 	} else if (insn->op == OP_LEAVE) {

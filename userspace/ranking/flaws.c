@@ -147,6 +147,9 @@ const char *skipped_cleanup(const struct candidate *candidate, const struct scen
 		return "it leaves a descriptor open for each turn of the recursion";
 	if (scene->depths && (outcome->held & scene->depths) == scene->depths)
 		return "the program would still count itself inside the recursion";
+	/* Its prompt may reset the count, and leave the scope that each turn has opened. */
+	if (scene->depths && !candidate->plan.raises && candidate->plan.frame >= scene->recursion)
+		return "the program keeps state for each turn of the recursion, which nothing would undo";
 	for (unsigned int i = 0; i < HOLDINGS_MAX; i++)
 		if (dangling >> i & 1 && scene->anchor_frames[i] < candidate_discards(candidate))
 			return "it leaves a pointer into a frame that is gone";

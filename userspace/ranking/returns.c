@@ -102,12 +102,15 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 
 	if (!outcome->told)
 		return rejected("our message did not come out");
-	if (passes_for_result(candidate, scene))
+	/* After an error code, a probe that reads the same has only failed too. */
+	if (passes_for_result(candidate, scene) &&
+	    (candidate->plan.forwards || !is_error_code(candidate) || !fate->gives_up))
 		return rejected("our message came out as if it were the result");
 	if (hides_result && echoes_success(plain, scene))
 		return guessed("the program goes on with the command");
 	/* Where the value says nothing, the report must stop what the return alone goes on to do. */
-	if (is_silent(candidate, scene) && !hides_result && (fails || does_more(plain, scene)))
+	if (is_silent(candidate, scene) && !hides_result &&
+	    (fails || (does_more(plain, scene) && !echoes_success(outcome, scene))))
 		return reported("the program reported our message as an error");
 	if (((outcome->relayed &&
 	      (fails || (fate->own && fate->tested && candidate->plan.value))) ||

@@ -237,14 +237,18 @@ bool output_labels(const struct text *text, const char *message)
 
 bool output_embeds(const struct text *text, const struct text *success, const char *message)
 {
+	bool moves_cursor = memchr(text->bytes, '\r', MIN(text->size, sizeof(text->bytes))) &&
+			    memchr(text->bytes, ESCAPE, MIN(text->size, sizeof(text->bytes)));
 	struct plain plain, other;
 	const char *label;
+	size_t size;
 
 	simplify(text, &plain);
 	simplify(success, &other);
 	label = cut_label(&plain, message);
-	return label && *label && !strstr(other.bytes, message + 1) &&
-	       !strncmp(other.bytes, label, strlen(label));
+	/* What is painted on a screen has no line ends, so its first word may be of another row. */
+	size = label ? strcspn(label, moves_cursor ? "" : " ") : 0;
+	return size && !strstr(other.bytes, message + 1) && !strncmp(other.bytes, label, size);
 }
 
 bool output_prompt_follows(const struct text *text)

@@ -29,7 +29,7 @@ bool output_extends(const struct text *text, const struct text *end);
 bool output_begins(const struct text *text, const struct text *start);
 /* Whether @text has @message behind a word, as errors have and bare values have not. */
 bool output_labels(const struct text *text, const char *message);
-/* Whether @text begins as @success does, with @message in the place of a result. */
+/* Whether the line with @message begins with the word that @success does, as a result would. */
 bool output_embeds(const struct text *text, const struct text *success, const char *message);
 /* Whether they read the same, but for numbers and spacing. */
 bool output_same(const struct text *a, const struct text *b);

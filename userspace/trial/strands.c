@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "context/libc.h"
 #include "process/tracee.h"
 #include "trial/sandbox.h"
 
@@ -244,6 +245,16 @@ static void note_reader(struct sandbox *sandbox, unsigned int index)
 	outcome->input = input->origin ? input->origin->number : -1;
 }
 
+/* A mutex has its owner's id behind its futex and a count, and a stream's lock its control block. */
+static bool owns_lock(struct sandbox *sandbox, const struct strand *strand, uint64_t futex)
+{
+	uint64_t owner = 0;
+
+	instance_read(&sandbox->instance, futex + 2 * sizeof(int), &owner, sizeof(owner));
+	return (pid_t)owner == strand->thread.tid ||
+	       owner == libc_thread(sandbox->context, &strand->thread.regs);
+}
+
 /* A thread that waits for another is idle only if some thread waits for the outside. */
 static void come_to_rest(struct sandbox *sandbox)
 {
@@ -255,6 +266,9 @@ static void come_to_rest(struct sandbox *sandbox)
 		enum wait_kind other = strands->all[i].wait.kind;
 
 		awake |= other == WAIT_INPUT || other == WAIT_EVENT;
+		if (other == WAIT_INPUT && kind == WAIT_LOCK &&
+		    owns_lock(sandbox, &strands->all[i], strands->all->wait.futex))
+			kind = WAIT_SIBLING;
 		if (other == WAIT_INPUT && !sandbox->outcome->reads_input)
 			note_reader(sandbox, i);
 	}
