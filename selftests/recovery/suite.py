@@ -82,6 +82,10 @@ class Strategies(Sessions):
         self.begin("raises", program="session-no-cfi")
         self.survives("0", complaint=f"error: {NULL}")
 
+    def test_an_overflow_in_such_a_frame(self):
+        self.begin("raises", program="session-no-cfi")
+        self.survives(DEEP, complaint="error: reprieve: stack overflow")
+
     def test_a_frame_of_generated_code(self):
         self.begin("generated")
         self.survives("0", complaint=f"error: {NULL}")
@@ -184,6 +188,10 @@ class Manners(Sessions):
     def test_nor_is_a_message_with_a_result_on_its_line(self):
         self.begin("runs-on", program="talker")
         self.assertNotIn("accessnothing", self.session.tell("0") or "")
+
+    def test_nor_is_one_in_the_place_of_an_empty_result(self):
+        self.begin("embeds", program="talker")
+        self.assertNotIn("value", self.session.tell("0") or "")
 
     def test_no_return_from_an_overflow_that_stops_the_next_command(self):
         self.begin("nests", program="talker", settings={"strategies": "return"})

@@ -59,6 +59,30 @@ static void runs_on(long key)
 		printf("value %ld\n", value);
 }
 
+static const char *volatile result;
+
+KEPT static void set_result(const char *text)
+{
+	result = text;
+}
+
+KEPT static void work_out(long key)
+{
+	if (key > 1000)
+		set_result("the key is too large");
+	else
+		set_result(get_value(key) == 14 ? "14" : "");
+	served++;
+}
+
+/* As in Tcl, an error and a result are set by the same function. */
+static void embeds(long key)
+{
+	result = "";
+	work_out(key);
+	printf("value %s\n", result);
+}
+
 static volatile int failed;
 
 KEPT static void flag_error(const char *why)
@@ -109,7 +133,8 @@ static void nests(long key)
 }
 
 static const struct style styles[] = {
-	{ "asks", asks }, { "runs-on", runs_on }, { "flags", flags }, { "nests", nests }, { NULL },
+	{ "asks", asks },   { "runs-on", runs_on }, { "embeds", embeds },
+	{ "flags", flags }, { "nests", nests },	    { NULL },
 };
 
 int main(int argc, char **argv)

@@ -109,8 +109,7 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 	if (hides_result && echoes_success(plain, scene))
 		return guessed("the program goes on with the command");
 	/* Where the value says nothing, the report must stop what the return alone goes on to do. */
-	if (is_silent(candidate, scene) && !hides_result &&
-	    (fails || (does_more(plain, scene) && !echoes_success(outcome, scene))))
+	if (is_silent(candidate, scene) && !hides_result && (fails || does_more(plain, scene)))
 		return reported("the program reported our message as an error");
 	if (((outcome->relayed &&
 	      (fails || (fate->own && fate->tested && candidate->plan.value))) ||
