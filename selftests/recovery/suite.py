@@ -82,10 +82,6 @@ class Strategies(Sessions):
         self.begin("raises", program="session-no-cfi")
         self.survives("0", complaint=f"error: {NULL}")
 
-    def test_an_overflow_in_such_a_frame(self):
-        self.begin("raises", program="session-no-cfi")
-        self.survives(DEEP, complaint="error: reprieve: stack overflow")
-
     def test_a_frame_of_generated_code(self):
         self.begin("generated")
         self.survives("0", complaint=f"error: {NULL}")

@@ -167,6 +167,26 @@ static void an_epilogue_tells_what_cfi_does(void **state)
 	assert_true(agreed >= 8);
 }
 
+#ifdef __x86_64__
+void cut_short(void);
+__asm__(".text; cut_short: push %rbx; push %rbp; xor %ebx, %ebx; xor %ebp, %ebp; pop %rbp; pop %rbx; ret");
+
+/* A stack mostly runs out at one of these. */
+static void and_so_does_a_prologue_that_has_yet_to_push(void **state)
+{
+	uint64_t words[]
+		__attribute__((aligned(16))) = { 0, (uint64_t)__builtin_return_address(0) };
+	uint64_t regs[ARCH_REGISTERS] = { 0 }, slot;
+
+	regs[arch.fp] = 42;
+	regs[arch.sp] = (uint64_t)&words[1];
+	regs[arch.pc] = (uint64_t)cut_short;
+	assert_true(epilogue_unwind(&program, regs, true, &slot));
+	assert_int_equal(regs[arch.pc], words[1]);
+	assert_int_equal(regs[arch.fp], 42);
+}
+#endif
+
 KEPT static int inner_status(void)
 {
 	return opaque ? -5 : getpid() > 1 ? 0 : 7;
@@ -240,6 +260,9 @@ int main(void)
 		ON_SELF(of_a_deep_stack_both_ends_are_kept),
 		ON_SELF(unwinding_passes_a_signal_frame),
 		ON_SELF(an_epilogue_tells_what_cfi_does),
+#ifdef __x86_64__
+		ON_SELF(and_so_does_a_prologue_that_has_yet_to_push),
+#endif
 		ON_SELF(results_include_those_passed_on),
 		ON_SELF(exits_are_told_apart),
 		cmocka_unit_test(a_cursor_never_reads_past_its_end),
