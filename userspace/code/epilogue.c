@@ -56,7 +56,7 @@ static void push(struct search *search, struct path *path, const struct operand 
 	if (slot >= MAX_PUSHED)
 		return;
 	path->pushed_known &= ~(1U << slot);
-	if (path->known & mask_of(*from)) {
+	if (from->kind == OPERAND_REGISTER && from->reg >= 0 && path->known >> from->reg & 1) {
 		path->pushed[slot] = path->regs[from->reg];
 		path->pushed_known |= 1U << slot;
 	}
