@@ -15,6 +15,7 @@
 
 #include "backend/ptrace/frozen.h"
 #include "engine/explain.h"
+#include "context/farewell.h"
 #include "context/fault.h"
 #include "record/core.h"
 #include "strategy/fate.h"
@@ -177,11 +178,12 @@ static void find_candidates(struct context *context)
 	static strategy_fn *const strategies[] = {
 		strategy_profiles,	  strategy_near_raisers,     strategy_far_raisers,
 		strategy_distant_raisers, strategy_doubtful_raisers, strategy_jumps,
-		strategy_reporters
+		strategy_reporters,	  strategy_line_restarts
 	};
 	struct candidates list = { .count = 0 };
 
 	holdings_find(context);
+	assert(farewells_find(context).count <= FAREWELLS_MAX);
 	for (size_t i = 0; i < ARRAY_SIZE(strategies); i++) {
 		strategies[i](context, &list);
 		lower(context, &list);

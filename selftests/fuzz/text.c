@@ -96,6 +96,13 @@ static void as_output(const char *data, size_t size)
 	assert(output_weight(&a) <= a.size);
 	assert(!output_is_silent(&a, &b, NULL) || output_is_silent(&a, &b, message));
 	assert(!output_prompt_follows(&a) || output_has_prompt(&a));
+	assert(!output_prompt_holds(&a, message) || output_holds(&a, message));
+	assert(!output_begins(&a, &a));
+	output_begins(&a, &b);
+	output_extends(&a, &b);
+	output_same(&a, &b);
+	output_paints(&a);
+	output_is_prose(&a);
 	output_overlaps(&a, &b, &a);
 	output_labels(&a, message);
 	output_embeds(&a, &b, message);

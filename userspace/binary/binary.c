@@ -131,7 +131,6 @@ void binary_free(struct binary *binary)
 	table_free_values(&binary->flows);
 	table_deinit(&binary->endings);
 	free(binary->functions);
-	dwarf_cfi_end(binary->cfi);
 	elf_end(binary->elf);
 	free(binary);
 }

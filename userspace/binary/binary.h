@@ -6,7 +6,7 @@
 #ifndef BINARY_BINARY_H
 #define BINARY_BINARY_H
 
-#include <elfutils/libdw.h>
+#include <gelf.h>
 #include <sys/stat.h>
 
 #include "arch/arch.h"
@@ -45,7 +45,6 @@ struct binary {
 	uint64_t frame_index, frames, frames_size; /* .eh_frame_hdr and .eh_frame */
 
 	/* Learned on demand, and kept while the file is cached. */
-	Dwarf_CFI *cfi;
 	struct table rules; /* by pc: struct cfi_rule */
 	struct table endings; /* by function: how it ends */
 	struct table results; /* by function: what it returns */

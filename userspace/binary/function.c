@@ -11,11 +11,6 @@ enum {
 	MAX_ACTIONS = 64
 };
 
-struct encodings {
-	uint8_t address, exceptions;
-	bool augmented;
-};
-
 /* Takes one CIE or FDE. Sets *@cie to the address of an FDE's CIE, or to 0. */
 static struct cursor take_record(struct cursor *frames, uint64_t *cie)
 {
@@ -26,47 +21,57 @@ static struct cursor take_record(struct cursor *frames, uint64_t *cie)
 	return record;
 }
 
-static bool read_cie(const struct binary *binary, uint64_t address, struct encodings *encodings)
+static void read_augmentation(struct cursor *cie, const char *letters, struct description *into)
+{
+	struct cursor data = cursor_take(cie, cursor_uleb(cie));
+
+	for (; *letters; letters++) {
+		if (*letters == 'R')
+			into->address_encoding = cursor_unsigned(&data, 1);
+		else if (*letters == 'L')
+			into->exceptions_encoding = cursor_unsigned(&data, 1);
+		else if (*letters == 'P')
+			cursor_encoded(&data, cursor_unsigned(&data, 1));
+		else if (*letters == 'S')
+			into->signal_frame = true;
+	}
+	cie->failed |= data.failed;
+}
+
+static bool read_cie(const struct binary *binary, uint64_t address, struct description *into)
 {
 	struct cursor frames = binary_cursor(binary, address);
 	struct cursor cie = take_record(&frames, &address);
 	uint64_t version = cursor_unsigned(&cie, 1);
 	const char *letters = cursor_string(&cie);
 
-	*encodings = (struct encodings){ DW_EH_PE_absptr, DW_EH_PE_omit, *letters == 'z' };
-	cursor_uleb(&cie); /* the alignments of code and of data */
-	cursor_sleb(&cie);
-	if (version == 1) /* the return address's column */
-		cursor_skip(&cie, 1);
-	else
-		cursor_uleb(&cie);
-	for (; encodings->augmented && *letters; letters++) {
-		if (*letters == 'z')
-			cursor_uleb(&cie);
-		else if (*letters == 'R')
-			encodings->address = cursor_unsigned(&cie, 1);
-		else if (*letters == 'L')
-			encodings->exceptions = cursor_unsigned(&cie, 1);
-		else if (*letters == 'P')
-			cursor_encoded(&cie, cursor_unsigned(&cie, 1));
-	}
+	*into = (struct description){ .augmented = *letters == 'z',
+				      .address_encoding = DW_EH_PE_absptr,
+				      .exceptions_encoding = DW_EH_PE_omit };
+	into->code_unit = cursor_uleb(&cie);
+	into->data_unit = cursor_sleb(&cie);
+	into->return_column = version == 1 ? cursor_unsigned(&cie, 1) : cursor_uleb(&cie);
+	if (into->augmented)
+		read_augmentation(&cie, letters, into);
+	into->common_rules = cie;
 	return !address && !cie.failed;
 }
 
-static bool read_fde(const struct binary *binary, struct cursor *frames, struct function *function)
+static bool read_fde(const struct binary *binary, struct cursor *frames, struct description *into)
 {
-	struct encodings encodings;
+	struct function *function = &into->function;
 	uint64_t cie;
-	struct cursor fde = take_record(frames, &cie);
+	struct cursor fde = take_record(frames, &cie), data;
 
-	if (!cie || !read_cie(binary, cie, &encodings))
+	if (!cie || !read_cie(binary, cie, into))
 		return false;
-	function->start = cursor_encoded(&fde, encodings.address);
-	function->end = function->start + cursor_encoded(&fde, encodings.address & 0x0f);
-	function->exceptions = 0;
-	if (encodings.augmented && cursor_uleb(&fde))
-		function->exceptions = cursor_encoded(&fde, encodings.exceptions);
-	return !fde.failed;
+	function->start = cursor_encoded(&fde, into->address_encoding);
+	function->end = function->start + cursor_encoded(&fde, into->address_encoding & 0x0f);
+	data = cursor_take(&fde, into->augmented ? cursor_uleb(&fde) : 0);
+	if (data.left)
+		function->exceptions = cursor_encoded(&data, into->exceptions_encoding);
+	into->rules = fde;
+	return !data.failed;
 }
 
 /* open_index() has checked that the table is all there. */
@@ -123,16 +128,16 @@ static void make_index(struct binary *binary)
 {
 	struct cursor all = binary_cursor(binary, binary->frames);
 	struct cursor frames = cursor_take(&all, binary->frames_size);
-	struct function function;
+	struct description fde;
 
 	/* An FDE that reads well has a length, a CIE and two addresses. */
 	binary->functions = xmalloc((frames.left / 10 + 1) * sizeof(*binary->functions));
 	while (frames.left) {
 		uint64_t at = frames.address;
 
-		if (read_fde(binary, &frames, &function) && function.start)
+		if (read_fde(binary, &frames, &fde) && fde.function.start)
 			binary->functions[binary->function_count++] =
-				(struct function_entry){ function.start, at };
+				(struct function_entry){ fde.function.start, at };
 	}
 	qsort(binary->functions, binary->function_count, sizeof(*binary->functions), by_start);
 }
@@ -182,17 +187,24 @@ uint64_t function_described_before(struct binary *binary, uint64_t address)
 	return before.start;
 }
 
-bool function_find(struct binary *binary, uint64_t address, struct function *function)
+bool function_describe(struct binary *binary, uint64_t address, struct description *description)
 {
 	uint64_t fde = find_fde(binary, address);
 	struct cursor frames = binary_cursor(binary, fde);
-	struct function found;
+	const struct function *found = &description->function;
 
-	if (!fde || !read_fde(binary, &frames, &found) || address < found.start ||
-	    address >= found.end ||
-	    found.end - found.start > binary_cursor(binary, found.start).left)
+	return fde && read_fde(binary, &frames, description) && address >= found->start &&
+	       address < found->end &&
+	       found->end - found->start <= binary_cursor(binary, found->start).left;
+}
+
+bool function_find(struct binary *binary, uint64_t address, struct function *function)
+{
+	struct description description;
+
+	if (!function_describe(binary, address, &description))
 		return false;
-	*function = found;
+	*function = description.function;
 	return true;
 }
 

@@ -11,6 +11,16 @@ struct function {
 	uint64_t exceptions; /* its language-specific data area, or 0 */
 };
 
+/* An FDE, with its CIE. */
+struct description {
+	struct function function;
+	struct cursor common_rules, rules;
+	uint64_t code_unit, return_column;
+	int64_t data_unit;
+	uint8_t address_encoding, exceptions_encoding;
+	bool augmented, signal_frame;
+};
+
 struct function_entry {
 	uint64_t start, description;
 };
@@ -25,6 +35,7 @@ enum landing {
 
 /* Leaves @function alone if there is none. All of a function's code is in the file. */
 bool function_find(struct binary *binary, uint64_t address, struct function *function);
+bool function_describe(struct binary *binary, uint64_t address, struct description *description);
 /* The function whose FDE precedes that of @address, or 0. GCC puts a cold part's after its own. */
 uint64_t function_described_before(struct binary *binary, uint64_t address);
 enum landing function_landing(const struct binary *binary, const struct function *function,
