@@ -93,7 +93,7 @@ static void check_peaks(const char *cgroup, int heard, int workers)
 
 static void weather_held_storm(const char *cgroup, int users, int units, int cgroups)
 {
-	int gate = open(GATE, O_RDONLY | O_CREAT, 0600);
+	int gate = open(GATE, O_RDONLY | O_CREAT, 0600), frozen;
 
 	MUST(!flock(gate, LOCK_EX));
 	daemon_configure(HELD_RULES);
@@ -107,7 +107,11 @@ static void weather_held_storm(const char *cgroup, int users, int units, int cgr
 	/* The other service has one, and there is the spare. */
 	MUST(census_take().workers <= WORKERS_PER_USER + 2);
 
+	/* For scale: no daemon has a part in these deaths. */
+	frozen = count_frozen();
+	began_ms = clock_ms();
 	MUST(!module_set_off(true) && !disperse() && !module_set_off(false));
+	printf("# the off switch took %lu ms to end the other %d\n", clock_ms() - began_ms, frozen);
 	close(gate);
 	check_peaks(cgroup, HEARD_PER_USER + 1, WORKERS_PER_USER + 2);
 }
