@@ -177,6 +177,12 @@ class Manners(Sessions):
         self.begin("flags", program="talker", settings={"strategies": "sbet"})
         self.survives("0", complaint=f"error: {NULL}")
 
+    def test_a_wait_for_the_thread_that_reads_is_a_wait_for_input(self):
+        for way in "polls", "locks":
+            with self.subTest(way):
+                self.begin(way, program="delegate")
+                self.survives("0")
+
     def test_a_question_is_no_report(self):
         self.begin("asks", program="talker", settings={"strategies": "sbet"})
         self.dies("0")

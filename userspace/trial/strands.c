@@ -255,6 +255,16 @@ static bool owns_lock(struct sandbox *sandbox, const struct strand *strand, uint
 	       owner == libc_thread(sandbox->context, &strand->thread.regs);
 }
 
+/* It waits for @reader if that has its lock, or if it has started @reader and now polls. */
+static bool awaits_reader(struct sandbox *sandbox, const struct strand *reader)
+{
+	const struct wait *wait = &sandbox->strands.all->wait;
+
+	if (wait->kind == WAIT_SLEEP)
+		return wait->timeout_ms <= POLLING_MS && reader->thread.tid >= FIRST_NEW_TID;
+	return wait->kind == WAIT_LOCK && owns_lock(sandbox, reader, wait->futex);
+}
+
 /* A thread that waits for another is idle only if some thread waits for the outside. */
 static void come_to_rest(struct sandbox *sandbox)
 {
@@ -266,8 +276,7 @@ static void come_to_rest(struct sandbox *sandbox)
 		enum wait_kind other = strands->all[i].wait.kind;
 
 		awake |= other == WAIT_INPUT || other == WAIT_EVENT;
-		if (other == WAIT_INPUT && kind == WAIT_LOCK &&
-		    owns_lock(sandbox, &strands->all[i], strands->all->wait.futex))
+		if (other == WAIT_INPUT && awaits_reader(sandbox, &strands->all[i]))
 			kind = WAIT_SIBLING;
 		if (other == WAIT_INPUT && !sandbox->outcome->reads_input)
 			note_reader(sandbox, i);
@@ -346,6 +355,8 @@ void strands_type(struct sandbox *sandbox, const char *line)
 
 	while (strand->wait.kind != WAIT_INPUT)
 		strand++;
+	if (sandbox->strands.all->wait.kind == WAIT_SLEEP)
+		sandbox->strands.all->expiries = 1;
 	strand->wait.input->shut = !line;
 	file_receive(&sandbox->files, strand->wait.input, line ?: "", strlen(line ?: ""));
 	schedule(sandbox);
