@@ -103,7 +103,7 @@ static void set_register(struct machine *machine, uint8_t op, uint64_t column, s
 static void set_cfa(struct machine *machine, uint8_t op, struct cursor *code)
 {
 	struct place *cfa = &machine->rule.cfa;
-	uint64_t column = cfa->base, offset = cfa->offset;
+	uint64_t column = (uint8_t)cfa->base, offset = cfa->offset;
 	bool whole = op == DW_CFA_def_cfa || op == DW_CFA_def_cfa_sf;
 
 	if (whole || op == DW_CFA_def_cfa_register)

@@ -16,7 +16,7 @@ static const struct text *idle_text(const struct scene *scene)
 		const struct outcome *trial = scene->trials[i];
 
 		/* Any other trial may be in the middle of a command, with a prompt that says so. */
-		if ((trial == idle || !idle || idle->next_ending != ENDING_WAITS) &&
+		if ((!idle || trial == idle || idle->next_ending != ENDING_WAITS) &&
 		    trial->next_ending == ENDING_WAITS && output_has_prompt(&trial->next_shown))
 			return &trial->next_shown;
 	}

@@ -259,11 +259,11 @@ bool output_prompt_follows(const struct text *text)
 	return output_has_prompt(text) && last_line(&plain) != plain.bytes;
 }
 
-static unsigned int count_words(const char *at, const char *end)
+static unsigned int count_words(const char *at, char end)
 {
 	unsigned int words = 0, letters = 0;
 
-	for (; at < end; at++) {
+	for (; *at && *at != end; at++) {
 		letters = isalpha((unsigned char)*at) ? letters + 1 : 0;
 		words += letters == 2;
 	}
@@ -275,7 +275,7 @@ bool output_is_sentence(const struct text *text)
 	struct plain plain;
 
 	simplify(text, &plain);
-	return count_words(plain.bytes, strchr(plain.bytes, '\0')) > 1;
+	return count_words(plain.bytes, '\0') > 1;
 }
 
 bool output_is_prose(const struct text *text)
@@ -285,7 +285,7 @@ bool output_is_prose(const struct text *text)
 
 	simplify(text, &plain);
 	for (const char *end; (end = strchr(line, '\n')); line = end + 1)
-		if (count_words(line, end) < MIN_PROSE_WORDS)
+		if (count_words(line, '\n') < MIN_PROSE_WORDS)
 			return false;
 	return line != plain.bytes;
 }
