@@ -316,6 +316,7 @@ class Batches(Protected):
         status, output, errors = self.outcome("checks", "1", "0", "2")
         self.assertEqual((status, output), (3, ""))
         self.assertIn("bad key 0", errors)
+        self.assertIn("The program ends by its own error path.", errors)
 
     def test_no_status_0_with_work_missing(self):
         self.assertEqual(self.outcome("ignores", "1", "0", "2")[:2], (-signal.SIGSEGV, "value 7\n"))
@@ -387,8 +388,8 @@ class Pipes(Protected):
     def test_commands_that_were_read_ahead_are_no_part_of_a_trial(self):
         for words, end in ([], "quit\n"), (["-polls"], ""), (["-polls"], "quit\n"):
             with self.subTest([*words, end]):
-                self.assertEqual(self.outcome(*words, lines=f"1\n0\n2\n{end}", program="reader")[:2],
-                                 (0, "> value 7\n> > value 14\n> "))
+                outcome = self.outcome(*words, lines=f"1\n0\n2\n{end}", program="reader")
+                self.assertEqual(outcome[:2], (0, "> value 7\n> > value 14\n> "))
 
     def test_a_command_that_has_no_answer_loses_none(self):
         self.assertEqual(self.outcome("-settings", lines="1\n0\n2\n")[:2], (0, ""))

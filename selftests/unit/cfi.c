@@ -169,7 +169,7 @@ static void rules_equal_libdw_in_every_loaded_library(void **state)
 
 #define DESCRIBED(name, rules) \
 	void name(void);       \
-	asm(".text\n" #name ": .cfi_startproc\n" rules "\nnop\n.cfi_endproc")
+	asm(".text\n.globl " #name "\n" #name ": .cfi_startproc\n" rules "\nnop\n.cfi_endproc")
 
 /* DW_CFA_same_value of register 2^28 - 1, for which libdw takes 4 GiB. */
 DESCRIBED(names_a_huge_register, ".cfi_escape 0x08, 0xff, 0xff, 0xff, 0x7f");

@@ -82,6 +82,14 @@ static void say_details(struct draft *draft, const json_object *record)
 	say(draft, "  paused for %.2f ms", field_number(record, "pause_us") / 1e3);
 }
 
+static const char *advice(const json_object *record)
+{
+	for_each_item(choice, field_get(record, "candidates"))
+		if (!choice_index && field_is(choice, "ending", ending_names[ENDING_EXITS]))
+			return "The program ends by its own error path";
+	return "It is wise to save your work and restart";
+}
+
 static void say_incident(struct draft *draft, const json_object *record, bool handled)
 {
 	const char *hung_up = field_get(record, "hung_up") ? ", and hang up on the client" : "";
@@ -95,8 +103,7 @@ static void say_incident(struct draft *draft, const json_object *record, bool ha
 	    record_phrase(record), field_get(record, "place") ? " in " : "", SHOWN(record, "place"),
 	    more);
 	if (field_is(record, "verdict", verdict_names[VERDICT_RESUME]))
-		say(draft, "recovered: %s%s. It is wise to save your work and restart.",
-		    SHOWN(record, action), hung_up);
+		say(draft, "recovered: %s%s. %s.", SHOWN(record, action), hung_up, advice(record));
 	else if (field_is(record, "verdict", verdict_names[VERDICT_OBSERVE]))
 		say(draft, "not recovered, as the mode is observe; it would %s%s",
 		    SHOWN(record, action), hung_up);
