@@ -234,5 +234,7 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size)
 	close(core_make(&frozen.incident, &crash->subject, &report, false));
 	forget_code(&context, crash);
 	context_deinit(&context);
+	if (frozen.pidfd >= 0)
+		close(frozen.pidfd);
 	return 0;
 }

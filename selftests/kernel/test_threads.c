@@ -13,10 +13,11 @@ enum {
 
 static int wake[2];
 
+/* It makes no call, which on arm64 an atomic addition would be. */
 static void *spin(void *unused)
 {
 	while (!board->go)
-		board_count();
+		board->count++;
 	return NULL;
 }
 
