@@ -195,6 +195,10 @@ class Manners(Sessions):
         self.begin("embeds", program="talker")
         self.assertNotIn("value", self.session.tell("0") or "")
 
+    def test_nor_is_one_in_a_field_of_a_row(self):
+        self.begin("splices", program="talker")
+        self.assertNotIn("[0,", self.session.tell("0") or "")
+
     def test_no_return_from_an_overflow_that_stops_the_next_command(self):
         self.begin("nests", program="talker", settings={"strategies": "return"})
         self.dies(DEEP)

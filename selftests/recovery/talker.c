@@ -83,6 +83,34 @@ static void embeds(long key)
 	printf("value %s\n", result);
 }
 
+KEPT static int work_out_field(long key)
+{
+	if (key > 1000) {
+		set_result("the key is too large");
+		return -13;
+	}
+	set_result(get_value(key) == 14 ? "14" : "");
+	return 0;
+}
+
+KEPT static int fill_row(long key)
+{
+	int err = work_out_field(key);
+
+	if (err)
+		return err;
+	served++;
+	return 0;
+}
+
+/* It prints its row whatever the error code. */
+static void splices(long key)
+{
+	result = "";
+	fill_row(key);
+	printf(key ? "value %s\n" : "[0,%s]\n", result);
+}
+
 static volatile int failed;
 
 KEPT static void flag_error(const char *why)
@@ -133,8 +161,13 @@ static void nests(long key)
 }
 
 static const struct style styles[] = {
-	{ "asks", asks },   { "runs-on", runs_on }, { "embeds", embeds },
-	{ "flags", flags }, { "nests", nests },	    { NULL },
+	{ "asks", asks },
+	{ "runs-on", runs_on },
+	{ "embeds", embeds },
+	{ "splices", splices },
+	{ "flags", flags },
+	{ "nests", nests },
+	{ NULL },
 };
 
 int main(int argc, char **argv)

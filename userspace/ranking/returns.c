@@ -102,9 +102,10 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 
 	if (!outcome->told)
 		return rejected("our message did not come out");
-	/* After an error code, a probe that reads the same has only failed too. */
+	/* After an error code, a probe that begins with the same words has only failed too. */
 	if (passes_for_result(candidate, scene) &&
-	    (candidate->plan.forwards || !is_error_code(candidate) || !fate->gives_up))
+	    (candidate->plan.forwards || !is_error_code(candidate) || !fate->gives_up ||
+	     !output_labels(&outcome->shown, scene->message)))
 		return rejected("our message came out as if it were the result");
 	if (hides_result && echoes_success(plain, scene))
 		return guessed("the program goes on with the command");
