@@ -142,9 +142,12 @@ static bool takes_word(struct search *search, const struct candidate *candidate)
 {
 	const struct outcome *ours = follow(search, candidate, false, SEQUEL_WORD);
 
-	if (ours->next_swallowed || ours->next_same_fault ||
+	if (ours->next_swallowed ||
 	    (ours->next_ending == ENDING_BLOCKED && !candidate->plan.raises))
 		return false;
+	/* Where any line is a key, the word may well meet the same bug. A witness then does too. */
+	if (ours->next_same_fault)
+		return is_borne_out(search, candidate, SEQUEL_WORD, false);
 	if (is_tidied_up(candidate) && answers(ours) && !ours->next_waited)
 		return true;
 	/* The witnesses of a line editor's fault are still in the old line. */
