@@ -320,7 +320,6 @@ class Batches(Protected):
         status, output, errors = self.outcome("checks", "1", "0", "2")
         self.assertEqual((status, output), (3, ""))
         self.assertIn("bad key 0", errors)
-        self.assertIn("The program ends by its own error path.", errors)
 
     def test_no_status_0_with_work_missing(self):
         self.assertEqual(self.outcome("ignores", "1", "0", "2")[:2], (-signal.SIGSEGV, "value 7\n"))

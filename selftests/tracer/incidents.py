@@ -13,7 +13,8 @@ import tty
 from pathlib import Path
 
 import tap
-from session import (PATIENCE, REPRIEVE, Case, has_ended, python, run, status_of, victim, wait_for)
+from session import (PATIENCE, REPRIEVE, TOP, Case, has_ended, python, run, status_of, victim,
+                     wait_for)
 
 
 class Notices(Case):
@@ -27,6 +28,11 @@ class Notices(Case):
         self.assertRegex(how, r"^reprieve: recovered: .+ save your work and restart\.$")
         info = self.complete([REPRIEVE, "info", what.rstrip(")").split()[-1]])
         self.assertIn("do_null", info.stdout)
+
+    def test_an_exit_gets_no_advice_to_save(self):
+        tool = [TOP / "build/selftests/recovery/tool", "checks", "0"]
+        said = "\n".join(self.crash("", program=tool))
+        self.assertRegex(said, r"recovered: .+ The program ends by its own error path\.")
 
     def test_a_decline_says_why(self):
         self.assertRegex(self.crash("wild\n")[1], "^reprieve: not recovered: .*wild")
