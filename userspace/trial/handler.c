@@ -38,7 +38,7 @@ static bool enter(struct handler *handler, struct stop stop)
 
 	if (stop.kind != STOP_SIGNAL || stop.info.si_signo != context->signo)
 		return false;
-	if (context->code <= 0) {
+	if (context_is_raised(context)) {
 		stop.info.si_pid = context->incident->pid;
 		ptrace(PTRACE_SETSIGINFO, instance->pid, 0, &stop.info);
 	}
@@ -103,7 +103,7 @@ static enum handling follow(struct handler *handler)
 	uint64_t pc;
 
 	/* A fault is met again by running its instruction again. */
-	if (context->code <= 0)
+	if (context_is_raised(context))
 		instance_signal(instance, context->signo);
 	stop = driver_run(driver, true, 0);
 	/* The context has undone a call or a jump to 0, so that takes two steps. */
@@ -118,7 +118,7 @@ static enum handling follow(struct handler *handler)
 		/* abort() goes on to kill, unless the handler has sent the thread elsewhere. */
 		if (regs_pc(&instance->regs) != pc)
 			return HANDLING_REPAIRS;
-		if (context->code <= 0)
+		if (context_is_raised(context))
 			break;
 		stop = driver_run(driver, true, 0);
 		if (stop.kind != STOP_SIGNAL || stop_is_step(&stop))
