@@ -27,6 +27,9 @@ struct context {
 	unsigned int first; /* the innermost frame that is not of the C or C++ runtime */
 	unsigned int recursion; /* after a stack overflow, the outermost frame of the recursion */
 	unsigned int turns; /* and about how often it came round */
+	/* Frames whose call of the runtime must end before any way out, or 0. */
+	unsigned int finishes; /* it needs only more stack */
+	unsigned int fails; /* it would recurse for ever, so its own callee is made to fail */
 	char message[64]; /* from a fixed vocabulary, so that it is safe as a format or as code */
 
 	struct holdings holdings;

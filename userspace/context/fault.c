@@ -8,15 +8,14 @@
 #include "binary/symbols.h"
 #include "code/code.h"
 #include "code/sites.h"
+#include "context/calls.h"
 #include "context/libc.h"
+#include "context/overflow.h"
 
 enum {
 	NULL_REACH = 64 << 10, /* the default vm.mmap_min_addr */
-	STACK_REACH = 64 << 10,
 	SEGV_CONTROL_PROTECTION = 10, /* SEGV_CPERR, whose address is 0 */
-	MIN_REPEATS = 4,
 	ABORT_BUDGET = 400, /* instructions */
-	TURN_SAMPLE = 160, /* frames */
 	LAST_WORDS_REACH = 8, /* bytes of code */
 	LAST_WORDS_BUDGET = 4000,
 };
@@ -58,34 +57,6 @@ static const char *const lenders[] = {
 	"pthread_once", "call_once",	   "dlopen", "dlmopen",
 	"dlclose",	"dl_iterate_phdr", "fork",   NULL,
 };
-static const char *const allocators[] = {
-	"malloc", "free", "calloc", "realloc", "memalign", "posix_memalign", "aligned_alloc", NULL,
-};
-
-/* Whether @frame is of one of @names, or was called as one: a function may end in a tail call. */
-static bool frame_is(struct context *context, unsigned int frame, const char *const *names)
-{
-	struct program *program = &context->program;
-	const struct insn *call;
-
-	if (program_is_named(program, frame_function(program, context_frame(context, frame)),
-			     names))
-		return true;
-	if (frame + 1 == context->stack.count)
-		return false;
-	call = code_call_before(program, frame_pc(context_frame(context, frame + 1)));
-	return call && program_is_named(program, code_target(program, call), names);
-}
-
-/* The outermost of the runtime's frames on top of the stack that is of @names, or -1. */
-static int find_on_top(struct context *context, const char *const *names)
-{
-	int frame = context->first;
-
-	while (frame >= 0 && !frame_is(context, frame, names))
-		frame--;
-	return frame;
-}
 
 /* After a failed fsync() the data is lost and the next will succeed, so only a stop is safe. */
 static bool follows_sync(struct context *context)
@@ -129,7 +100,7 @@ static bool is_second_try(struct context *context, unsigned int frame)
 
 static const char *classify_abort(struct context *context)
 {
-	int in_abort = find_on_top(context, aborts);
+	int in_abort = calls_on_top(context, aborts);
 	uint64_t caller;
 
 	context->fault = FAULT_ABORT;
@@ -140,13 +111,13 @@ static const char *classify_abort(struct context *context)
 	caller = frame_site(context_frame(context, in_abort + 1));
 
 	/* What the runtime finds wrong by itself is damage: a canary, a bound, the heap. */
-	if (find_on_top(context, assertions) > in_abort && find_on_top(context, allocators) < 0)
+	if (calls_on_top(context, assertions) > in_abort && calls_allocator(context) < 0)
 		context->fault = FAULT_ASSERT;
 	else if (program_role(&context->program, caller) == MODULE_CXX)
-		context->fault =
-			find_on_top(context, throwers) > 0 && find_on_top(context, unwinders) < 0 ?
-				FAULT_THROW :
-				FAULT_ABORT;
+		context->fault = calls_on_top(context, throwers) > 0 &&
+						 calls_on_top(context, unwinders) < 0 ?
+					 FAULT_THROW :
+					 FAULT_ABORT;
 	else if (context_in_runtime(context, in_abort + 1))
 		return "the C library detected corrupted memory";
 	return context->fault != FAULT_THROW && follows_sync(context) ?
@@ -163,7 +134,7 @@ static bool uses_pointer(const struct operand *operand)
 static bool is_amid_locking(struct context *context)
 {
 	const struct frame *top = context_frame(context, 0);
-	int frame = context->fault == FAULT_STACK ? -1 : find_on_top(context, lockers);
+	int frame = context->fault == FAULT_STACK ? -1 : calls_on_top(context, lockers);
 	struct insn insn;
 
 	if (frame)
@@ -180,55 +151,9 @@ static bool is_called_back(struct context *context)
 {
 	for (unsigned int i = context->first + 1; i + 1 < context->stack.count; i++)
 		if (context_in_runtime(context, i) && !context_in_runtime(context, i + 1) &&
-		    frame_is(context, i, lenders))
+		    calls_frame_is(context, i, lenders))
 			return true;
 	return false;
-}
-
-static bool is_overflow(struct context *context)
-{
-	const struct mapping *there = program_mapping(&context->program, context->address);
-	uint64_t sp = regs_sp(&context->thread.regs);
-
-	return context->address + arch.red_zone + arch.push_reach >= sp &&
-	       context->address < sp + STACK_REACH && !(there && there->prot & PROT_WRITE);
-}
-
-/*
- * The frames in the middle are not kept. Those that follow the gap are of the recursion, whatever
- * else repeats further in or further out, as an interpreter's frames do.
- */
-static unsigned int find_outermost_turn(const struct stack *stack)
-{
-	unsigned int gap = stack->depth > stack->count ? STACK_MAX_FRAMES / 2 : 0, outermost = 0;
-	unsigned int sampled = gap ? gap + TURN_SAMPLE : stack->count;
-	struct table counts = { 0 };
-
-	for (unsigned int i = gap; i < stack->count; i++) {
-		uint64_t *count = table_slot(&counts, frame_pc(&stack->frames[i]));
-
-		*count += i < sampled;
-		if (*count >= MIN_REPEATS)
-			outermost = i;
-	}
-	table_deinit(&counts);
-	return outermost;
-}
-
-/* The turns are reckoned from the period at the top. */
-static void find_recursion(struct context *context)
-{
-	const struct stack *stack = &context->stack;
-	unsigned int last = MIN(stack->count, STACK_MAX_FRAMES / 2) - 1, period = 1;
-
-	context->recursion = find_outermost_turn(stack);
-	for (unsigned int i = last; i > last / 2 && period < last / 4; i--) {
-		if (frame_pc(&stack->frames[i]) != frame_pc(&stack->frames[i - period])) {
-			period++;
-			i = last + 1;
-		}
-	}
-	context->turns = context->recursion ? stack->frames[context->recursion].depth / period : 0;
 }
 
 static const char *classify_access(struct context *context, const struct insn *insn)
@@ -247,9 +172,9 @@ static const char *classify_access(struct context *context, const struct insn *i
 		context->fault = FAULT_BUS;
 	} else if (context->address + ARCH_PAGE < NULL_REACH + ARCH_PAGE) {
 		context->fault = FAULT_NULL;
-	} else if (is_overflow(context)) {
+	} else if (overflow_is_fault(context)) {
 		context->fault = FAULT_STACK;
-		find_recursion(context);
+		overflow_examine(context);
 	}
 	return NULL;
 }
@@ -367,7 +292,7 @@ static bool divides_in_software(struct context *context)
 	struct site_scan scan = { &context->program, .scanned = &scanned, &budget, check_raising,
 				  &raising };
 
-	if (context->signo == SIGFPE && find_on_top(context, raisers) >= 0)
+	if (context->signo == SIGFPE && calls_on_top(context, raisers) >= 0)
 		sites_scan(&scan, raising.pc - 1);
 	table_deinit(&scanned);
 	return raising.is_constant;
@@ -404,7 +329,7 @@ static bool in_allocator(struct context *context)
 		if (program_role(&context->program, frame_site(context_frame(context, i))) ==
 		    MODULE_ALLOCATOR)
 			return true;
-	return find_on_top(context, allocators) >= 0;
+	return calls_allocator(context) >= 0;
 }
 
 static bool is_sanitized(struct context *context)

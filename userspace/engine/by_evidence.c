@@ -55,7 +55,7 @@ static void describe_scene(struct search *search)
 	scene->locks_files = !scene->serves && descriptors_lock(&context->descriptors);
 
 	scene->aborted = !(search->settings->faults & BIT(context->fault));
-	scene->abandons_libc = context_runtime_recurses(context);
+	scene->abandons_libc = context_runtime_recurses(context) && !context->fails;
 	scene->floor = context->fault == FAULT_STACK ? context->first : 0;
 	scene->recursion = context->recursion;
 	scene->hoards = context->turns && descriptors_limit(&context->descriptors) >

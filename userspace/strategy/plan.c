@@ -282,26 +282,41 @@ static void add_write(struct patch *patch, uint64_t address, const void *bytes, 
 }
 
 /*
- * The runtime may hold a lock that records no owner, so its call is let finish. It then returns
- * to a pivot, with a frame pointer that leads to the chain.
+ * The runtime may hold a lock that records no owner, so the call that @caller made is let finish,
+ * from @inner on. It then returns to a pivot, with a frame pointer that leads to the chain.
  */
-static void finish_runtime_call(struct chain *chain, struct patch *patch)
+static void finish_call(struct chain *chain, struct patch *patch, const struct frame *caller,
+			const struct frame *inner, struct regs regs)
 {
-	const struct frame *caller = context_frame(chain->context, chain->context->first);
 	uint64_t entry;
 
-	chain->frames[0] = push_frame(chain, &patch->regs);
+	push_frame(chain, &patch->regs);
 	push_gadget(chain, GADGET_PIVOT, 0);
 	entry = chain->at;
-	patch->regs = chain->context->thread.regs;
+	patch->regs = regs;
 	if (caller->pc_slot)
 		add_write(patch, caller->pc_slot, &chain->link, WORD);
 	else
 		arch.set(&patch->regs, return_column(), chain->link);
-	if (caller->fp_slot)
+	if (caller->fp_slot != inner->fp_slot)
 		add_write(patch, caller->fp_slot, &entry, WORD);
 	else
 		arch.set(&patch->regs, arch.fp, entry);
+}
+
+static void finish_runtime_calls(struct chain *chain, struct patch *patch)
+{
+	struct context *context = chain->context;
+	const struct frame *frames = context->stack.frames;
+
+	if (context->fails) {
+		struct plan failure = { .frame = context->fails - 1, .value = 1 };
+
+		finish_call(chain, patch, frames + context->fails, frames + failure.frame,
+			    final_regs(context, &failure));
+	}
+	if (context->finishes)
+		finish_call(chain, patch, frames + context->finishes, frames, context->thread.regs);
 }
 
 /*
@@ -357,15 +372,14 @@ static void write_globals(struct context *context, const struct plan *plan, stru
 bool plan_lower(struct context *context, const struct plan *plan, struct patch *patch,
 		unsigned int *frames)
 {
-	bool finishes = context->fault == FAULT_STACK && context->first &&
-			!context_runtime_recurses(context);
+	unsigned int finishes = !!context->finishes + !!context->fails;
 	struct chain chain = { context };
 	struct loan loan = { .top = regs_sp(&context->thread.regs) - MAX_POPS };
 
 	/* The interrupted call would run on over the link that forwarding leaves below a frame. */
 	if (finishes && plan->forwards && plan->frame <= context->first + 1)
 		return false;
-	if (context->fault == FAULT_STACK && !loan_find(context, finishes, &loan))
+	if (context->fault == FAULT_STACK && !loan_find(context, context->finishes, &loan))
 		return false;
 	patch->loan_count = patch->write_count = 0;
 	if (loan.stack.size)
@@ -391,8 +405,7 @@ bool plan_lower(struct context *context, const struct plan *plan, struct patch *
 			chain.frames[i + 1] = frame;
 		enter_step(&chain, i, &patch->regs);
 	}
-	if (finishes)
-		finish_runtime_call(&chain, patch);
+	finish_runtime_calls(&chain, patch);
 	if (changes_vectors(context, &patch->regs)) {
 		enter_by_frame(&chain, &patch->regs);
 		++*frames;
