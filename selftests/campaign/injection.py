@@ -26,10 +26,15 @@ class Outcome:
     log: str  # the standard error of the program and of its wrapper
 
 
-def observe(run: Run, reference: Reference, request: Request) -> Verdict:
+def observe(run: Run, reference: Reference, request: Request) -> Verdict | None:
+    """None if the request was answered with no fault, which would then fall in the judge's own."""
     try:
         reply = run.user.ask(request.text, [request.answer],
                              GRACE if run.program.serves else MOMENT)
+        if reply.text == request.answer and not fired(run):
+            run.subject.settle()
+            if not fired(run):
+                return None
         return judge(run, reference, request, reply)
     except Verdict as verdict:
         return verdict

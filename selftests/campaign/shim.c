@@ -3,13 +3,16 @@
  * Preloaded into a program, makes one of its own instructions access a null pointer, once.
  *
  * The harness writes a plan and sends ARM_SIGNAL. A breakpoint counts the executions of the planned
- * instruction. At the chosen one, the handler takes itself away, zeroes the pointer and returns, so
- * the kernel raises the SIGSEGV, with no frame of ours on the stack and nothing left to run later.
+ * instruction. At the chosen one, the handler takes it away, zeroes the pointer and returns, so the
+ * kernel raises the SIGSEGV, with no frame of ours on the stack. The handler stays, for any other
+ * thread that has met the breakpoint or is stepping over it.
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -38,13 +41,14 @@ static struct {
 static char plan_path[PATH_MAX];
 static struct sigaction their_trap;
 static uint8_t their_byte;
-static pid_t armed_pid;
+static pid_t armed_pid; /* 0 once it is over */
+static atomic_flag busy;
 
 static void disarm(void)
 {
 	*plan.instruction = their_byte;
 	mprotect(plan.segment, plan.segment_size, PROT_READ | PROT_EXEC);
-	sigaction(SIGTRAP, &their_trap, NULL);
+	armed_pid = 0;
 }
 
 /* A pointer that is zeroed and does not fault would be silent corruption, and no fair test. */
@@ -56,6 +60,8 @@ static bool would_fault(const greg_t *regs)
 static void at_breakpoint(greg_t *regs)
 {
 	regs[REG_RIP]--;
+	if (!armed_pid)
+		return;
 	if (getpid() != armed_pid) {
 		disarm();
 	} else if (--plan.executions > 0 || !would_fault(regs)) {
@@ -73,12 +79,20 @@ static void on_trap(int signal, siginfo_t *info, void *context)
 	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
 	int saved = errno;
 
-	if (!(regs[REG_EFL] & TRAP_FLAG)) {
+	while (atomic_flag_test_and_set(&busy))
+		sched_yield();
+	if (info->si_code == SI_KERNEL && regs[REG_RIP] - 1 == (greg_t)plan.instruction) {
+		regs[REG_EFL] &= ~TRAP_FLAG;
 		at_breakpoint(regs);
+	} else if (!(regs[REG_EFL] & TRAP_FLAG)) {
+		sigaction(SIGTRAP, &their_trap, NULL);
+		raise(SIGTRAP);
 	} else if (regs[REG_RIP] != (greg_t)plan.instruction) { /* a "rep" steps in place */
 		regs[REG_EFL] &= ~TRAP_FLAG;
-		*plan.instruction = INT3;
+		if (armed_pid)
+			*plan.instruction = INT3;
 	}
+	atomic_flag_clear(&busy);
 	errno = saved;
 }
 
