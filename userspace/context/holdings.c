@@ -91,6 +91,16 @@ static void check_owner(struct finder *finder, uint64_t word)
 					      .release = "pthread_rwlock_unlock" });
 }
 
+/*
+ * Earlier calls leave pointers behind. One into the runtime's own frames, as of an abort, is such.
+ * So is one into the middle of a recursion: each later turn would have replaced it.
+ */
+static bool is_stale(const struct context *context, unsigned int frame)
+{
+	return frame < context->first ||
+	       (frame >= STACK_MAX_FRAMES / 2 && frame + MAX_FRAMES / 2 < context->recursion);
+}
+
 static void check_anchor(struct finder *finder, uint64_t word, uint64_t target)
 {
 	const struct stack *stack = &finder->context->stack;
@@ -98,8 +108,7 @@ static void check_anchor(struct finder *finder, uint64_t word, uint64_t target)
 
 	while (frame + 1 < stack->count && frame_sp(&stack->frames[frame + 1]) <= target)
 		frame++;
-	/* The runtime's own frames, as of an abort, leave only stale words behind. */
-	if (frame >= finder->context->first && finder->anchors++ < MAX_ANCHORS)
+	if (!is_stale(finder->context, frame) && finder->anchors++ < MAX_ANCHORS)
 		add(finder, (struct holding){ HOLDING_ANCHOR, word, .frame = frame });
 }
 

@@ -64,6 +64,7 @@ void search_run(struct search *search, struct candidate *candidate, bool probe)
 	if (candidate->stand_in)
 		plan.steps[plan.step_count - 1].function = candidate->stand_in;
 	trial.pops = probe && !search->context->recursion ? plan.frame : 0;
+	trial.lends = candidate->lends;
 	candidate->outcome = new_outcome(search);
 	search->trials.follows_up = !candidate->rollback && !search->trials.max_steps;
 	search->trials.budget_ns = share_ns(search, percent_for(search, candidate));
@@ -156,6 +157,21 @@ void search_try(struct search *search, struct candidate *candidate, bool probe)
 			  probe ? worth_as_probe(search->context, &candidate->plan) : PROBE_NONE);
 	if (!listed && search->tried.count < CANDIDATES_MAX)
 		search->tried.all[search->tried.count++] = candidate;
+}
+
+void search_press_on(struct search *search)
+{
+	for (unsigned int i = 0;
+	     i < search->tried.count && !scene_audience(&search->scene).finished; i++) {
+		struct candidate again = *search->tried.all[i];
+
+		if (again.way != WAY_RETURN || again.outcome->ending != ENDING_FAULTS ||
+		    worth_as_probe(search->context, &again.plan) != PROBE_WHOLE)
+			continue;
+		again.lends = true;
+		search_run(search, &again, true);
+		scene_add(&search->scene, again.outcome, PROBE_WHOLE);
+	}
 }
 
 struct candidate *search_find_return(struct search *search, unsigned int frame, int32_t value)

@@ -46,6 +46,8 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 void search_survey(struct search *search);
 /* Lets the operation go on from the frames within @limit too. */
 void search_probe_within(struct search *search, unsigned int limit);
+/* Runs again the probes that crashed, with objects for their null pointers, until one ends. */
+void search_press_on(struct search *search);
 /* The trial in which no frame is discarded, which is run only once. NULL where there is none. */
 const struct outcome *search_go_on(struct search *search);
 

@@ -123,7 +123,7 @@ static bool repeats_well(struct search *search, const struct candidate *candidat
 {
 	if (ours->next_ending == ENDING_TIMEOUT || ours->next_ending == ENDING_UNMODELLED)
 		return true;
-	if (ours->next_swallowed)
+	if (ours->next_swallowed || ours->next_ending == ENDING_BLOCKED)
 		return false;
 	return succeeds(search, ours) ||
 	       is_borne_out(search, candidate, SEQUEL_REPEAT, ours->next_ending == ENDING_WAITS);
@@ -160,7 +160,7 @@ static bool forgets_arguments(struct search *search, const struct candidate *can
 {
 	size_t name = strcspn(command, " \t\n");
 
-	if (candidate->plan.raises || !name || command[name] == '\n')
+	if (!name || command[name] == '\n')
 		return true;
 	memcpy(command + name, "\n", sizeof("\n"));
 	return is_borne_out(search, candidate, SEQUEL_NAME, true);
@@ -189,8 +189,10 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 		return (ours->next_ending != ENDING_FAULTS ||
 			ours->next_status == context->signo) &&
 		       ours->next_ending != ENDING_BLOCKED && takes_word(search, candidate);
-	if (ours->next_same_fault && candidate->plan.raises)
-		return true;
-	return (ours->next_same_fault || repeats_well(search, candidate, ours)) &&
-	       takes_word(search, candidate) && forgets_arguments(search, candidate, command);
+	if (!ours->next_same_fault && !repeats_well(search, candidate, ours))
+		return false;
+	if (candidate->plan.raises)
+		return ours->next_same_fault || (is_witness(ours) && answers(ours)) ||
+		       takes_word(search, candidate);
+	return takes_word(search, candidate) && forgets_arguments(search, candidate, command);
 }

@@ -211,8 +211,10 @@ void search_survey(struct search *search)
 		return;
 	find_mid_line(scene, waiting);
 	scene->loop = MAX(waiting->rest, 1);
-	if ((scene->serves || scene->persists) && !scene_audience(scene).finished)
+	if ((scene->serves || scene->persists) && !scene_audience(scene).finished) {
 		search_probe_within(search, scene->loop);
+		search_press_on(search);
+	}
 	idle = find_idle(search);
 	scene->idle = idle ? idle->outcome : NULL;
 	if (idle && scene_is_request(scene, idle->outcome) && idle->outcome->waits_on < 0)

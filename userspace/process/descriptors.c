@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/sysmacros.h>
+#include <termios.h>
 #include <unistd.h>
 
 enum {
@@ -24,7 +25,7 @@ enum {
 
 void descriptors_init(struct descriptors *all, struct incident *incident)
 {
-	*all = (struct descriptors){ .incident = incident, .count = -1 };
+	*all = (struct descriptors){ .incident = incident, .count = -1, .serves = -1 };
 }
 
 static void close_duplicates(struct descriptors *all)
@@ -212,15 +213,34 @@ struct descriptor *descriptors_next(struct descriptors *all, int *cursor)
 	return settle(all, describe_next(all, cursor));
 }
 
-bool descriptors_serve(struct descriptors *all)
+static bool reads_keys(struct descriptors *all)
+{
+	struct descriptor *input = describe(all, STDIN_FILENO);
+	struct termios modes;
+
+	return input && input->kind == DESCRIPTOR_TERMINAL &&
+	       !tcgetattr(descriptor_own(all, input), &modes) && !(modes.c_lflag & ICANON);
+}
+
+/* An editor may listen for a remote control that nobody is using. */
+static bool serves(struct descriptors *all)
 {
 	const struct descriptor *each;
+	bool listens = false;
 
-	for (int i = 0; i < MAX_SURVEYED && (each = describe_next(all, &i));)
-		if (each->number > STDERR_FILENO &&
-		    (each->kind == DESCRIPTOR_LISTENER || each->kind == DESCRIPTOR_ACCEPTED))
+	for (int i = 0; i < MAX_SURVEYED && (each = descriptors_next(all, &i));) {
+		if (each->number > STDERR_FILENO && each->kind == DESCRIPTOR_ACCEPTED)
 			return true;
-	return false;
+		listens |= each->number > STDERR_FILENO && each->kind == DESCRIPTOR_LISTENER;
+	}
+	return listens && (all->count > MAX_SURVEYED || !reads_keys(all));
+}
+
+bool descriptors_serve(struct descriptors *all)
+{
+	if (all->serves < 0)
+		all->serves = serves(all);
+	return all->serves;
 }
 
 bool descriptors_persist(struct descriptors *all)

@@ -54,6 +54,7 @@ struct descriptors {
 	struct table known;
 	struct table sockets; /* by inode: one more than the alias */
 	int *numbers, count, limit; /* once they have been listed */
+	int serves; /* negative until it is known */
 	unsigned int open_count;
 };
 
@@ -71,7 +72,7 @@ int descriptor_own(struct descriptors *all, struct descriptor *descriptor);
 
 /* Whether it holds a lock on its file, or some process has a record lock there. */
 bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor);
-/* Whether the task has clients, or waits for some. */
+/* Whether the task has clients, or waits for some and not for a terminal's keys. */
 bool descriptors_serve(struct descriptors *all);
 /* Whether it has a file open for writing that is no log and no standard stream, or may have. */
 bool descriptors_persist(struct descriptors *all);

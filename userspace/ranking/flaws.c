@@ -56,6 +56,15 @@ static bool has_yet_to_return(const struct candidate *candidate, const struct sc
 	       outcome->rest < candidate->plan.frame;
 }
 
+/* The program has reported the error, and its handlers have passed it on turn after turn. */
+static bool is_climbing_out(const struct candidate *candidate)
+{
+	const struct outcome *outcome = candidate->outcome;
+
+	return candidate->plan.raises && outcome->told && outcome->ending == ENDING_TIMEOUT &&
+	       outcome->rest >= STACK_MAX_FRAMES / 2 - 1;
+}
+
 const char *flaw_of(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
@@ -83,7 +92,7 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 		return "it leaves a lock held";
 	if (scene->abandons_libc)
 		return "the C library may be left holding a lock";
-	if (scene->recursion && outcome->rest < scene->recursion)
+	if (scene->recursion && outcome->rest < scene->recursion && !is_climbing_out(candidate))
 		return "it stays inside the recursion";
 	return NULL;
 }

@@ -5,6 +5,20 @@
 #include "ranking/speech.h"
 #include "trial/output.h"
 
+/*
+ * A debugger's prompt has opened on top of the stack, so no frame can have gone on. If the frames
+ * were left and have only been made again, what it says must be more than a value.
+ */
+static bool waits_in_handler(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+
+	return outcome->reads_input && !left_frames(candidate, scene) && !outcome->handed_over &&
+	       outcome->shown.size + outcome->errors.size &&
+	       (!outcome->left_patch || output_is_sentence(&outcome->shown) ||
+		output_is_silent(&outcome->shown, &outcome->shown, NULL));
+}
+
 /* A raise that did not carry our message out may have been a jump of some other kind. */
 static struct judgement grade_unheard(const struct candidate *candidate, const struct scene *scene)
 {
@@ -12,9 +26,10 @@ static struct judgement grade_unheard(const struct candidate *candidate, const s
 	bool is_error = candidate->has_message || candidate->way == WAY_THROW;
 	const char *flaw;
 
-	/* A debugger's prompt has opened on top of the stack, so no frame can have gone on. */
-	if (candidate->has_message && outcome->reads_input && !left_frames(candidate, scene) &&
-	    !outcome->handed_over && outcome->shown.size + outcome->errors.size)
+	/* It may be any function that takes a text, and have failed halfway through its work. */
+	if (candidate->can_return)
+		return rejected("our message did not come out");
+	if (candidate->has_message && waits_in_handler(candidate, scene))
 		return reported("the program reported an error, and waits inside its handler");
 	if (outcome->ending == ENDING_EXITS || !left_frames(candidate, scene) ||
 	    candidate->way == WAY_PROFILE)
@@ -62,7 +77,7 @@ static bool may_go_on(const struct candidate *candidate, const struct scene *sce
 	const struct outcome *outcome = candidate->outcome;
 
 	return candidate->way != WAY_PROFILE && outcome->reads_input && !outcome->input_buffer &&
-	       (left_frames(candidate, scene) || outcome->handed_over) &&
+	       (left_frames(candidate, scene) || outcome->left_patch || outcome->handed_over) &&
 	       !output_is_silent(&outcome->shown, &outcome->shown, MESSAGE_MARK);
 }
 

@@ -61,6 +61,7 @@ struct candidate {
 	uint64_t stand_in; /* the raiser that a slow one ends in, which trials call in its place */
 	bool jumps,
 		quits; /* the code says that this raiser leaves by a jump, or ends the process */
+	bool lends; /* it is a probe that gets past later faults, as in struct trial */
 	bool can_return; /* the code says so of this raiser */
 	bool nearest; /* it returns from the innermost function that can be returned from */
 	struct fate fate;

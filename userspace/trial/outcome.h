@@ -46,6 +46,7 @@ struct outcome {
 	/* The innermost of the context's frames that is still on the stack at the end. */
 	unsigned int rest;
 	bool returned; /* every step of the patch did */
+	bool left_patch; /* its stack has been used again, if only by frames just like the old ones */
 	bool unwinding; /* a count of the recursion's depth has begun to fall */
 	bool repeated; /* the fault came again, and was passed over */
 	bool forks; /* it ended where it would have started a process */

@@ -6,16 +6,17 @@
 #include <sys/param.h>
 #include <sys/syscall.h>
 
-#include "code/code.h"
 #include "context/libc.h"
 #include "process/tracee.h"
 #include "trial/driver.h"
 #include "trial/evidence.h"
 #include "trial/follow_up.h"
+#include "trial/oblivion.h"
 
 enum {
 	MAX_SKIPS = 32,
 	MAX_BLANKED = 64 << 10,
+	PATCH_TAIL = 16, /* bytes, and fewer than any message has */
 };
 
 static void blank_own_buffer(struct driver *driver)
@@ -106,6 +107,29 @@ static bool return_again(struct instance *instance, const struct trial *trial)
 	return true;
 }
 
+static bool gets_past(struct instance *instance, const struct trial *trial, const struct stop *stop)
+{
+	return return_again(instance, trial) ||
+	       (trial->lends && stop->kind == STOP_SIGNAL && oblivion_lend(instance));
+}
+
+/* The patch's last write ends with its text, which only a later use of the stack overwrites. */
+static bool has_left_patch(struct instance *instance, const struct trial *trial)
+{
+	const struct patch *patch = &trial->patch;
+	const struct patch_write *last = patch->writes;
+	const unsigned char *end = patch->bytes;
+	unsigned char now[PATCH_TAIL];
+
+	if (!trial->signal_frames)
+		return false;
+	for (unsigned int i = 0; i < patch->write_count; i++)
+		end += (last = &patch->writes[i])->size;
+	return instance_read(instance, last->address + last->size - sizeof(now), now,
+			     sizeof(now)) &&
+	       memcmp(now, end - sizeof(now), sizeof(now));
+}
+
 void trial_run(struct trials *trials, const struct trial *trial, struct outcome *outcome)
 {
 	unsigned int calls = trial->signal_frames, repeats = 0;
@@ -121,7 +145,7 @@ void trial_run(struct trials *trials, const struct trial *trial, struct outcome 
 		struct stop stop = driver_run(&driver, false, 0);
 
 		if (is_fatal(&driver, &stop) && repeats++ < MAX_SKIPS &&
-		    return_again(&driver.sandbox.instance, trial)) {
+		    gets_past(&driver.sandbox.instance, trial, &stop)) {
 			outcome->repeated = true;
 			continue;
 		}
@@ -132,24 +156,11 @@ void trial_run(struct trials *trials, const struct trial *trial, struct outcome 
 		}
 		driver_handle(&driver, &stop);
 	}
+	outcome->left_patch = has_left_patch(&driver.sandbox.instance, trial);
 	finish(&driver);
 out:
 	driver_deinit(&driver);
 	outcome->relayed = outcome->told && !told_at_once;
-}
-
-static bool skip_instruction(struct instance *instance)
-{
-	const struct insn *insn = code_at(&instance->context->program, regs_pc(&instance->regs));
-
-	if (!insn || (insn->op > OP_CALL && insn->op != OP_TRAP) || insn->op == OP_PUSH)
-		return false;
-	for (int i = 0; i < ARCH_REGISTERS; i++)
-		if (i != arch.sp && i != arch.pc &&
-		    (insn->writes & 1UL << i || (insn->op == OP_CALL && i == arch.result)))
-			arch.set(&instance->regs, i, 0);
-	arch.set(&instance->regs, arch.pc, insn->next);
-	return insn->op != OP_TRAP;
 }
 
 void trial_go_on(struct trials *trials, struct outcome *outcome)
@@ -162,7 +173,7 @@ void trial_go_on(struct trials *trials, struct outcome *outcome)
 			struct stop stop = driver_run(&driver, false, 0);
 
 			if (stop.kind != STOP_SIGNAL || skips++ == MAX_SKIPS ||
-			    !skip_instruction(&driver.sandbox.instance))
+			    !oblivion_skip(&driver.sandbox.instance))
 				driver_handle(&driver, &stop);
 		}
 		finish(&driver);

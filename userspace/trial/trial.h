@@ -44,6 +44,7 @@ struct trial {
 	unsigned int signal_frames; /* that its steps are chained by */
 	/* If not 0, the patch only returns from so many frames, and so does each repeat of the fault. */
 	unsigned int pops;
+	bool lends; /* each null pointer that is then used is given an empty object */
 };
 
 void trial_run(struct trials *trials, const struct trial *trial, struct outcome *outcome);
