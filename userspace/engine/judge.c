@@ -10,7 +10,7 @@
 static void survey_for(struct search *search, struct candidate *candidate)
 {
 	search_survey(search);
-	if (trials_hide_input(&search->trials))
+	if (trials_have_changed(&search->trials))
 		search_try(search, candidate, false);
 }
 

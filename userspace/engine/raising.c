@@ -158,7 +158,14 @@ void try_distant_errors(struct search *search)
 		try_raisers(search, strategy_doubtful_raisers, RAISERS_DOUBTFUL);
 }
 
-/* Those whose message did not come out were left for the survey, and those that exited may not now. */
+/* Those whose message did not come out were left for the survey. It may also overturn an exit. */
+static bool is_undecided(const struct search *search, const struct candidate *candidate)
+{
+	return candidate->grade == GRADE_GUESSED ||
+	       (search->trials.farewells.count && candidate->outcome->ending == ENDING_EXITS) ||
+	       (search->trials.converses && candidate->outcome->ends_well);
+}
+
 void judge_unheard(struct search *search)
 {
 	unsigned int count = search->tried.count;
@@ -168,11 +175,9 @@ void judge_unheard(struct search *search)
 	for (unsigned int i = 0; i < count && !search_is_over(search); i++) {
 		struct candidate *candidate = waiting.all[i];
 
-		if (!candidate->plan.raises || (candidate->grade != GRADE_GUESSED &&
-						!(search->trials.farewells.count &&
-						  candidate->outcome->ending == ENDING_EXITS)))
+		if (!candidate->plan.raises || !is_undecided(search, candidate))
 			continue;
-		if (trials_hide_input(&search->trials))
+		if (trials_have_changed(&search->trials))
 			search_try(search, candidate, false);
 		search_judge(search, candidate, true);
 	}

@@ -40,6 +40,9 @@ struct candidate *search_return(struct search *search, unsigned int frame, int32
 struct candidate *search_find_return(struct search *search, unsigned int frame, int32_t value);
 /* Grades a candidate that has been tried, running whatever other trials that takes. */
 void search_judge(struct search *search, struct candidate *candidate, bool may_survey);
+/* A trial again, with @sequel to follow, which is run only once. @tried is NULL for going on. */
+const struct outcome *search_follow(struct search *search, const struct candidate *tried,
+				    bool probe, enum sequel sequel);
 /* Whether the program would read its next command as it should, after @candidate. */
 bool search_hears_afresh(struct search *search, const struct candidate *candidate);
 /* Finds out what the operation was about to do, and where the program waits. */

@@ -20,8 +20,7 @@ struct witnesses {
 	unsigned int count;
 };
 
-/* A trial again, with @sequel to follow. @tried is NULL for going on. */
-static const struct outcome *follow(struct search *search, const struct candidate *tried,
+const struct outcome *search_follow(struct search *search, const struct candidate *tried,
 				    bool probe, enum sequel sequel)
 {
 	struct outcome *first = tried ? tried->outcome : search->scene.unharmed;
@@ -87,11 +86,12 @@ static bool is_borne_out(struct search *search, const struct candidate *candidat
 {
 	struct witnesses witnesses = find_witnesses(search, candidate);
 	const struct outcome *ours =
-		witnesses.count ? follow(search, candidate, false, sequel) : NULL;
+		witnesses.count ? search_follow(search, candidate, false, sequel) : NULL;
 	bool compared = false, agreed = false;
 
 	for (unsigned int i = 0; i < witnesses.count && !(agreed && answers(ours)); i++) {
-		const struct outcome *theirs = follow(search, witnesses.all[i], true, sequel);
+		const struct outcome *theirs =
+			search_follow(search, witnesses.all[i], true, sequel);
 		bool fit = is_witness(theirs) || theirs->next_same_fault;
 
 		if (fit && answers(theirs) && !answers(ours))
@@ -140,7 +140,7 @@ static bool is_tidied_up(const struct candidate *candidate)
 
 static bool takes_word(struct search *search, const struct candidate *candidate)
 {
-	const struct outcome *ours = follow(search, candidate, false, SEQUEL_WORD);
+	const struct outcome *ours = search_follow(search, candidate, false, SEQUEL_WORD);
 
 	if (ours->next_swallowed ||
 	    (ours->next_ending == ENDING_BLOCKED && !candidate->plan.raises))
@@ -183,7 +183,7 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 	    paints_error(candidate->outcome) ||
 	    !command_find(context, candidate->outcome->line_buffer, command))
 		return takes_word(search, candidate);
-	ours = follow(search, candidate, false, SEQUEL_REPEAT);
+	ours = search_follow(search, candidate, false, SEQUEL_REPEAT);
 	/* It falls on another instruction each time, if the trial lasts that long. */
 	if (overflowed)
 		return (ours->next_ending != ENDING_FAULTS ||

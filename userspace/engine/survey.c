@@ -100,21 +100,26 @@ static void trace_client(struct search *search, const struct candidate *idle)
 		search->scene.traced_client = idle->outcome->peers->fd;
 }
 
-/* All that was seen so far ran the later commands too, so it is seen afresh. */
-static void set_blanking(struct search *search, uint64_t buffer, uint64_t size)
+static void forget_trials(struct search *search)
 {
 	struct scene *scene = &search->scene;
 	struct candidates *tried = &search->tried;
 	unsigned int kept = 0;
 
-	search->trials.input_buffer = buffer;
-	search->trials.input_size = size;
 	scene->trial_count = 0;
 	scene->unharmed = NULL;
 	for (unsigned int i = 0; i < tried->count; i++)
 		if (tried->all[i]->way != WAY_RETURN)
 			tried->all[kept++] = tried->all[i];
 	tried->count = kept;
+}
+
+/* All that was seen so far ran the later commands too, so it is seen afresh. */
+static void set_blanking(struct search *search, uint64_t buffer, uint64_t size)
+{
+	search->trials.input_buffer = buffer;
+	search->trials.input_size = size;
+	forget_trials(search);
 }
 
 /*
@@ -163,6 +168,21 @@ static const struct outcome *find_wait_without_farewell(struct search *search)
 	return find_wait(search);
 }
 
+/* What takes commands from a pipe need not prompt or flush, and so may look like a filter. */
+static const struct outcome *find_conversation(struct search *search, const struct outcome *waiting)
+{
+	const struct candidate *probe = NULL;
+
+	for (unsigned int i = 0; i < search->tried.count; i++)
+		if (search->tried.all[i]->outcome == waiting)
+			probe = search->tried.all[i];
+	if (!search_follow(search, probe, true, SEQUEL_NONSENSE)->converses)
+		return waiting;
+	search->trials.converses = true;
+	forget_trials(search);
+	return find_wait(search);
+}
+
 /*
  * A probe is in the middle of a line if it only echoes a key and gives no prompt until the line
  * ends, or if only that end makes it give the terminal back.
@@ -207,6 +227,8 @@ void search_survey(struct search *search)
 	waiting = find_wait(search) ?: find_wait_without_farewell(search);
 	if (waiting && waiting->input_buffer)
 		waiting = blank_input(search, waiting);
+	if (waiting && waiting->ends_well)
+		waiting = find_conversation(search, waiting);
 	if (!waiting)
 		return;
 	find_mid_line(scene, waiting);

@@ -102,6 +102,18 @@ static bool takes_commands(struct driver *driver, struct outcome *next)
 	       output_is_sentence(&next->shown);
 }
 
+/* If it objects to a line and still ends well, its status has never vouched for each line. */
+static bool forgives_nonsense(struct driver *driver)
+{
+	struct outcome next;
+
+	type(driver, "\n", &next);
+	if (!takes_commands(driver, &next) || !awaits_line(&next))
+		return false;
+	type(driver, NULL, &next);
+	return next.ending == ENDING_EXITS && !next.status;
+}
+
 /* A program that waits in poll() shows where it reads to only once there is something to read. */
 static void note_buffers(struct outcome *outcome, const struct outcome *next)
 {
@@ -117,12 +129,17 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 	struct context *context = driver->sandbox.context;
 	enum sequel sequel = driver->trials->sequel;
 	bool from_file = reads_file(&driver->sandbox);
-	bool may_converse = prompts(outcome) || (!from_file && libc_flushes_output(context) &&
-						 !libc_has_operands(context));
+	bool converses = prompts(outcome) || driver->trials->converses;
+	bool may_converse = converses || (!from_file && libc_flushes_output(context) &&
+					  !libc_has_operands(context));
 	/* On a pipe, our message is as good as a status. */
 	bool is_heard = outcome->told && !from_file;
 	struct outcome next = *outcome;
 
+	if (sequel == SEQUEL_NONSENSE) {
+		outcome->converses = !from_file && forgives_nonsense(driver);
+		return;
+	}
 	if (may_converse || is_heard) {
 		type_sequel(driver, outcome, &next);
 		note_buffers(outcome, &next);
@@ -133,8 +150,8 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 		merge_streams(&next, &outcome->next_shown);
 		outcome->next_swallowed = (sequel == SEQUEL_WORD || sequel == SEQUEL_REPEAT) &&
 					  meets_silence(&next) && is_heard_again(driver);
-		outcome->converses = prompts(outcome) || (may_converse && sequel == SEQUEL_BLANK &&
-							  takes_commands(driver, &next));
+		outcome->converses = converses || (may_converse && sequel == SEQUEL_BLANK &&
+						   takes_commands(driver, &next));
 	}
 	if (!outcome->converses && !is_heard && awaits_line(&next)) {
 		type(driver, NULL, &next);

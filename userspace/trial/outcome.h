@@ -35,6 +35,7 @@ enum sequel {
 	SEQUEL_WORD, /* one that means nothing */
 	SEQUEL_REPEAT, /* the command that failed */
 	SEQUEL_NAME, /* its first word */
+	SEQUEL_NONSENSE, /* and then the end of the input */
 	SEQUEL_COUNT,
 };
 

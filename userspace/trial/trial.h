@@ -24,6 +24,7 @@ struct trials {
 
 	bool lingers; /* timers that are running at a wait fire once, since they may write */
 	bool follows_up; /* a program that waits for a command is then given a blank line */
+	bool converses; /* it has been seen to take commands, though it gives no prompt */
 	enum sequel sequel; /* or this in its place */
 	char command[COMMAND_SIZE]; /* the line of SEQUEL_REPEAT or SEQUEL_NAME */
 	enum counter counter; /* as the trials have found it */
@@ -33,10 +34,10 @@ struct trials {
 
 bool trials_are_late(const struct trials *trials);
 
-/* Whether input is hidden from the trials now that those before the survey saw. */
-static inline bool trials_hide_input(const struct trials *trials)
+/* Whether the survey has changed what trials are given, so that earlier ones must be run again. */
+static inline bool trials_have_changed(const struct trials *trials)
 {
-	return trials->input_buffer || trials->farewells.count;
+	return trials->input_buffer || trials->farewells.count || trials->converses;
 }
 
 struct trial {
