@@ -18,6 +18,7 @@ from subject import (DEADLINE, GRACE, MOMENT, Channel, Reply, Subject, Terminal,
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build/selftests/campaign"
 AS_NOBODY = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+MESSAGE = "reprieve: null pointer access"  # what a recovery gives the program to report
 # Every run of a request should execute the same instructions, and none of the dynamic linker's.
 STEADY = {"LD_BIND_NOW": "1", "PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0"}
 
@@ -142,7 +143,7 @@ class Run(contextlib.ExitStack):
         prompts = self.earlier_errors.rpartition("\n")[2].split()
         for line in self.subject.errors().removeprefix(self.earlier_errors).splitlines():
             words = [word for word in line.split() if word not in prompts]
-            if words and words[0] != "reprieve:":
+            if words and (words[0] != "reprieve:" or " ".join(words) == MESSAGE):
                 return True
         return False
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* editor [keeps | screen]: a calculator with a line editor, whose key "!" faults. */
+/* editor [keeps | screen | listens | pauses]: a calculator with a line editor, whose key "!" faults. */
 #include <setjmp.h>
+#include <sys/socket.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -30,8 +31,11 @@ KEPT static long edit(long line, char key)
 	return key == '!' ? *find(0) : line * 10 + key - '0';
 }
 
+static int pauses, paused; /* after an error, the next key only has the screen painted anew */
+
 KEPT static int show_status(const char *text)
 {
+	paused = pauses;
 	printf("\033[24;1H%s", text);
 	return -1;
 }
@@ -47,12 +51,15 @@ KEPT static int insert(char key)
 /* Each key is a command, and a full stop shows how many have been put in. */
 static void edit_screen(void)
 {
+	int terminal = dup(STDIN_FILENO);
 	char key;
 
 	set_raw(1);
 	fputs("> ", stdout);
-	while (read(STDIN_FILENO, &key, 1) == 1)
-		if (key == '.')
+	while (read(terminal, &key, 1) == 1)
+		if (paused)
+			paused = printf("\033[1;1Hthe text again") < 0;
+		else if (key == '.')
 			printf("\nkeys %d\n> ", served);
 		else if (key != '\n' && insert(key) < 0)
 			fputc('\a', stdout);
@@ -64,7 +71,16 @@ int main(int argc, char **argv)
 	char key;
 
 	setbuf(stdout, NULL);
-	if (argc > 1 && !strcmp(argv[1], "screen"))
+	pauses = argc > 1 && !strcmp(argv[1], "pauses");
+	if (argc > 1 && !strcmp(argv[1], "listens")) {
+		int remote = socket(AF_UNIX, SOCK_STREAM, 0);
+
+		if (bind(remote, &(struct sockaddr){ AF_UNIX, "remote" },
+			 sizeof(struct sockaddr)) ||
+		    listen(remote, 1))
+			return 1;
+	}
+	if (argc > 1 && strcmp(argv[1], "keeps"))
 		edit_screen();
 	/* With an argument, an error only loses its key. */
 	if (setjmp(top) && argc > 1)

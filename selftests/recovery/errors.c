@@ -120,6 +120,39 @@ static void always_resynchronises(long key)
 		skipping = printf("value %ld\n", get_value(key)) < 0;
 }
 
+KEPT static long read_term(const char **text)
+{
+	char term = *(*text)++;
+	long key;
+
+	if (term == '?')
+		raise_error("the key is too large");
+	if (term == '\n')
+		return ask(&key) ? key : -1;
+	return *find(term - '0');
+}
+
+/* After an error its parser begins again, in frames like the old ones, with the rest of the line. */
+static void reparses(long key)
+{
+	static const char *text;
+
+	text = "\n";
+	printf("value %ld\n", get_value(key));
+	setjmp(top);
+	for (;;) {
+		int reads = *text == '\n';
+		long term = read_term(&text);
+
+		if (term < 0)
+			exit(0);
+		if (reads)
+			text = served ? "\n" : term ? "3\n" : "05\n";
+		else
+			printf("value %ld\n", term);
+	}
+}
+
 static volatile int depth;
 
 /* Like a shell's, it undoes each turn of a recursion, and takes its time. */
@@ -285,6 +318,7 @@ static void mutters(long key)
 static const struct style styles[] = {
 	{ "mutters", mutters },
 	{ "refuses", refuses },
+	{ "reparses", reparses },
 	{ "prints", prints },
 	{ "hooks", hooks },
 	{ "switches", switches },

@@ -106,6 +106,24 @@ KEPT static void insist(struct client *client, long key)
 	dprintf(client->fd, "value %ld\n", checked(key) + checked(key) + checked(key));
 }
 
+KEPT static long *make_reply(long key)
+{
+	static __thread long reply[2];
+
+	assert(key);
+	reply[0] = *find(key);
+	return reply;
+}
+
+/* A probe's 0 or 1 is no pointer, so the request ends only if the probe is lent an object. */
+KEPT static void build(struct client *client, long key)
+{
+	long *reply = make_reply(key);
+
+	reply[1] = key;
+	dprintf(client->fd, "value %ld\n", reply[0]);
+}
+
 KEPT static void follow(struct client *client, long key)
 {
 	replica = client->fd;
@@ -143,7 +161,7 @@ static const struct {
 	{ "follow", follow },	  { "mutex", under_mutex }, { "read", under_read },
 	{ "write", under_write }, { "spin", under_spin },   { "semaphore", under_semaphore },
 	{ "note", note },	  { "tally", under_tally }, { "queue", queue },
-	{ "insist", insist },
+	{ "insist", insist },	  { "build", build },
 };
 
 KEPT static void dispatch(struct client *client, char *line)

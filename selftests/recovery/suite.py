@@ -141,6 +141,10 @@ class HiddenErrors(Sessions):
         self.begin("shrugs", program="errors", settings={"strategies": "sbet"})
         self.dies("0")
 
+    def test_nor_one_after_which_the_rest_of_the_line_runs_in_frames_like_the_old(self):
+        self.begin("reparses", program="errors", settings={"strategies": "sbet"})
+        self.dies("0")
+
     def test_no_error_that_would_swallow_the_next_command(self):
         for style in "resynchronises", "always-resynchronises":
             with self.subTest(style):
@@ -231,6 +235,51 @@ class Leftovers(Sessions):
     def test_a_static_that_was_being_made_is_made_again(self):
         self.begin(program="statics")
         self.survives("0")
+
+
+class Library(Sessions):
+    def test_a_regular_expression_that_overflows_gives_its_lock_back(self):
+        self.begin("matches", program="library")
+        self.survives(DEEP)
+
+    def test_a_lock_of_the_librarys_own_is_never_left_held(self):
+        self.begin("dates", program="library")
+        self.dies("0")
+        self.assertIn("lock", json.dumps(self.candidates()))
+
+    def test_printf_leaves_no_handler_for_the_threads_exit_to_call(self):
+        self.begin("prints", program="library")
+        self.survives("0")
+        self.assertEqual(self.session.finish(), 0)
+
+    def test_a_thread_that_does_all_its_work_within_pthread_once(self):
+        self.begin("prints", "once", program="library")
+        self.survives("0")
+
+
+class Recursions(Sessions):
+    def test_an_error_that_each_turn_passes_on_for_longer_than_a_trial_lasts(self):
+        self.begin("evaluates", program="recursions", settings={"strategies": "sbet"})
+        self.survives(DEEP, complaint="error: reprieve: stack overflow")
+        self.assertEqual(self.choice()["ending"], "timeout")
+
+    def test_a_stale_pointer_into_its_middle_stands_in_no_way(self):
+        self.begin("remembers", program="recursions")
+        self.survives(DEEP)
+
+    def test_the_first_turn_may_be_the_one_that_waits(self):
+        self.begin("sources", program="recursions")
+        self.survives(DEEP)
+
+    def test_a_count_that_the_prompt_resets_is_still_state(self):
+        self.begin("resets", program="recursions")
+        self.dies(DEEP)
+        self.assertIn("keeps state for each turn", json.dumps(self.candidates()))
+
+    def test_once_a_failure_is_seen_to_unwind_slowly_no_other_turn_is_tried(self):
+        self.begin("dawdles", program="recursions")
+        self.survives(DEEP)
+        self.assertEqual([each["ending"] for each in self.candidates()].count("timeout"), 1)
 
 
 class Threads(Sessions):
@@ -371,7 +420,15 @@ class Terminals(Protected):
         self.begin("editor", "screen")
         self.assertRegex(self.type("a!b."), "keys 2$")
 
-    def test_nor_does_that_line_without_one_key(self):
+    def test_it_is_no_server_for_listening_while_nobody_is_connected(self):
+        self.begin("editor", "listens")
+        self.assertRegex(self.type("a!b."), "keys 2$")
+
+    def test_an_error_on_its_screen_may_wait_for_a_key(self):
+        self.begin("editor", "pauses")
+        self.assertRegex(self.type("a! b."), f"(?s){NULL}.*the text again.*keys 2$")
+
+    def test_no_line_runs_without_the_key_that_faulted(self):
         self.begin("editor", "keeps")
         os.write(self.master, b"1!3\n")
         self.assertEqual(self.session.finish(), -signal.SIGSEGV)
@@ -387,6 +444,14 @@ class Pipes(Protected):
     def test_what_objects_to_nonsense_takes_commands(self):
         self.assertEqual(self.outcome("-commands", lines="1\n0\n2\n")[:2],
                          (0, "value 7\nvalue 14\n"))
+
+    def test_so_does_what_objects_and_still_ends_well(self):
+        self.assertEqual(self.outcome("forgives", lines="1\n0\n2\n")[:2],
+                         (0, "value 7\nvalue 14\n"))
+
+    def test_a_status_that_vouches_for_each_line_is_not_made_up(self):
+        self.assertEqual(self.outcome("resents", lines="1\n0\n2\n")[:2],
+                         (-signal.SIGSEGV, "value 7\n"))
 
     def test_commands_that_were_read_ahead_are_no_part_of_a_trial(self):
         for words, end in ([], "quit\n"), (["-polls"], ""), (["-polls"], "quit\n"):
@@ -453,6 +518,14 @@ class Servers(Protected):
     def test_an_assertion_that_would_fail_again_and_again(self):
         self.serve("threads")
         self.hangs_up("insist 0")
+
+    def test_a_request_that_no_plain_probe_takes_to_its_end(self):
+        self.serve("loop")
+        self.hangs_up("build 0")
+
+    def test_a_file_that_holds_only_the_pid_is_no_data(self):
+        self.serve("loop", "server.pid")
+        self.hangs_up("touch 0")
 
     def test_work_in_the_background_has_no_client_to_hang_up_on(self):
         self.serve("loop")

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* tool filter | words | modal | options | -each | -commands | -settings | checks KEY... | ignores KEY...: ways of taking input. */
+/*
+ * Ways of taking input:
+ * tool filter | words | modal | options | -each | -commands | -settings | forgives | resents
+ * tool checks KEY... | ignores KEY...
+ */
 #include <string.h>
 
 #include "victim.h"
@@ -99,12 +103,30 @@ static void piped(const char *style)
 	}
 }
 
+/* Neither prompts, and both have an operand and object to a word. Only one then ends with a failure. */
+static int buffered(int resents)
+{
+	int status = 0;
+
+	for (char line[64]; fgets(line, sizeof(line), stdin);) {
+		if (*line > '9') {
+			fputs("no such command\n", stderr);
+			status = resents;
+		} else if (*line != '\n') {
+			print_value(strtol(line, NULL, 10));
+		}
+	}
+	return status;
+}
+
 int main(int argc, char **argv)
 {
 	char line[64];
 
 	if (!strcmp(argv[1], "checks"))
 		return check_all(argv + 2);
+	if (!strcmp(argv[1], "forgives") || !strcmp(argv[1], "resents"))
+		return buffered(*argv[1] == 'r');
 	if (!strcmp(argv[1], "words"))
 		words();
 	if (!strcmp(argv[1], "modal"))

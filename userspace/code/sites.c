@@ -110,7 +110,8 @@ static void visit_call(struct walk *walk, const struct insn *call, bool cold)
 
 	site->insn = call;
 	site->target = code_target(program, call);
-	if (walk->scan->exchanges && program_role(program, site->target) == MODULE_PROGRAM)
+	if (walk->scan->exchanges &&
+	    program_module(program, site->target) == program_module(program, call->at))
 		visit_atomic_routine(walk, site->target);
 	for (int i = 0; i < ARCH_ARGUMENTS; i++) {
 		site->args[i] = walk->state.regs[arch.arguments[i]];

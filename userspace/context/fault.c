@@ -52,6 +52,8 @@ static const char *const lockers[] = {
 	"pthread_cond_signal",	 "pthread_cond_broadcast", NULL,
 };
 
+static const char *const unlockers[] = { "pthread_mutex_unlock", "pthread_rwlock_unlock", NULL };
+
 /* Each holds a lock while it calls the program, and only its own return gives that back. */
 static const char *const lenders[] = {
 	"pthread_once", "call_once",	   "dlopen", "dlmopen",
@@ -130,15 +132,18 @@ static bool uses_pointer(const struct operand *operand)
 	return operand->kind == OPERAND_MEMORY && operand->reg >= 0 && operand->reg != arch.sp;
 }
 
-/* A bad pointer to a lock faults at its first use. After that, the lock may be half taken. */
+/*
+ * A bad pointer to a lock faults at its first use. After that, the lock may be half taken. One that
+ * was to be released was taken by another pointer.
+ */
 static bool is_amid_locking(struct context *context)
 {
 	const struct frame *top = context_frame(context, 0);
 	int frame = context->fault == FAULT_STACK ? -1 : calls_on_top(context, lockers);
 	struct insn insn;
 
-	if (frame)
-		return frame > 0;
+	if (frame || calls_frame_is(context, 0, unlockers))
+		return frame >= 0;
 	for (uint64_t at = frame_function(&context->program, top); at < frame_pc(top);
 	     at = insn.next)
 		if (!code_decode(&context->program, at, &insn) ||
@@ -147,13 +152,13 @@ static bool is_amid_locking(struct context *context)
 	return false;
 }
 
-static bool is_called_back(struct context *context)
+static unsigned int find_lender(struct context *context)
 {
 	for (unsigned int i = context->first + 1; i + 1 < context->stack.count; i++)
 		if (context_in_runtime(context, i) && !context_in_runtime(context, i + 1) &&
 		    calls_frame_is(context, i, lenders))
-			return true;
-	return false;
+			return i;
+	return 0;
 }
 
 static const char *classify_access(struct context *context, const struct insn *insn)
@@ -360,8 +365,7 @@ const char *fault_classify(struct context *context)
 		return "it failed inside a signal handler";
 	if (is_amid_locking(context))
 		return "it failed in the middle of taking or releasing a lock";
-	if (is_called_back(context))
-		return "it failed in a callback, during which the C library holds a lock";
+	context->lender = find_lender(context);
 	/* A call that only ran out of stack is let finish. */
 	if (context->fault != FAULT_STACK && in_allocator(context))
 		return "it failed inside the memory allocator, so the heap may be corrupted";

@@ -32,6 +32,7 @@ enum {
 	DEPTH_SLACK = 8,
 	MAX_CODE_FRAMES = 4,
 	SITE_BUDGET = 2000,
+	RUNTIME_BUDGET = 1500, /* the locks are in its outer functions, which are short */
 	MAX_WRAPPER = 96, /* bytes of a function that only locks or unlocks */
 	CHUNK = 32 << 10,
 	MUTEX_KINDS = 0x3f3, /* the types, robust, both protocols, shared, and elision */
@@ -274,6 +275,36 @@ static void scan_frame(struct finder *finder, const struct frame *frame, uint64_
 			      frame->regs, (struct value){ 0 });
 }
 
+static void check_inner_lock(void *data, const struct site *site)
+{
+	struct finder *finder = data;
+	int32_t word;
+
+	if (!site->target && site->insn->exchanges && value_is_known(site->args[0]) &&
+	    program_read(finder->program, site->args[0].number, &word, sizeof(word)) &&
+	    (word == 1 || word == 2))
+		add(finder, (struct holding){ HOLDING_COUNTED, site->args[0].number });
+}
+
+/* A call such as syslog() takes a lock of the library's own, which has no owner and no key. */
+static void scan_runtime(struct finder *finder)
+{
+	struct context *context = finder->context;
+	unsigned int budget = RUNTIME_BUDGET;
+
+	if (context_is_raised(context) || context->fault == FAULT_STACK)
+		return;
+	for (unsigned int i = context->first; i--;) {
+		const struct frame *frame = context_frame(context, i);
+		struct site_scan sites = {
+			finder->program,  frame->regs, .scanned = &finder->scanned, &budget,
+			check_inner_lock, finder,      .exchanges = true,
+		};
+
+		sites_scan(&sites, frame_site(frame));
+	}
+}
+
 /* A stream's lock is a futex, a count, and the owner's control block. */
 static void scan_streams(struct finder *finder)
 {
@@ -301,6 +332,7 @@ void holdings_find(struct context *context)
 	finder.stack = program_mapping(finder.program, finder.stack_high);
 	finder.global_kinds = BIT(HOLDING_ANCHOR) | (context->turns >= MIN_TURNS) << HOLDING_DEPTH;
 	scan_streams(&finder);
+	scan_runtime(&finder);
 
 	for (unsigned int i = 0, done = 0; i + 1 < stack->count && done < MAX_FRAMES; i++, done++) {
 		/* A recursion's frames are alike, and those that it began from are not. */

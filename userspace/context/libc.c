@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "context/libc.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include "code/code.h"
@@ -10,6 +11,7 @@ enum {
 	MAX_ACCESSOR = 8, /* instructions */
 	MAX_ARGUMENTS = 64,
 	MAX_LINE = 64 << 10,
+	THREAD_WORDS = 128, /* of the control block, among which is the head of its clean-up list */
 	/* From glibc's libio.h. */
 	IO_UNBUFFERED = 0x0002,
 	IO_LINE_BUF = 0x0200,
@@ -124,4 +126,32 @@ struct read_ahead libc_read_ahead(struct context *context)
 	       program_read(&context->program, ahead.line_end, &last, 1))
 		ahead.line_end++;
 	return ahead;
+}
+
+static bool read_cleanup(struct context *context, uint64_t address,
+			 struct _pthread_cleanup_buffer *buffer)
+{
+	return address >= frame_sp(context_frame(context, 0)) &&
+	       address < frame_sp(context_frame(context, context->first)) &&
+	       program_read(&context->program, address, buffer, sizeof(*buffer)) &&
+	       program_role(&context->program, (uint64_t)buffer->__routine) == MODULE_LIBC &&
+	       program_is_code(&context->program, (uint64_t)buffer->__routine);
+}
+
+unsigned int libc_cleanups(struct context *context, uint64_t buffers[LIBC_MAX_CLEANUPS])
+{
+	struct _pthread_cleanup_buffer buffer;
+	uint64_t words[THREAD_WORDS];
+	unsigned int count = 0;
+
+	if (!context->first || context_is_raised(context) ||
+	    !program_read(&context->program, libc_thread(context, &context->thread.regs), words,
+			  sizeof(words)))
+		return 0;
+	for (int i = 0; i < THREAD_WORDS && !count; i++)
+		for (uint64_t at = words[i];
+		     count < LIBC_MAX_CLEANUPS && read_cleanup(context, at, &buffer);
+		     at = (uint64_t)buffer.__prev)
+			buffers[count++] = at;
+	return count;
 }

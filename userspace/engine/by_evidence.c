@@ -58,6 +58,7 @@ static void describe_scene(struct search *search)
 	scene->abandons_libc = context_runtime_recurses(context) && !context->fails;
 	scene->floor = context->fault == FAULT_STACK ? context->first : 0;
 	scene->recursion = context->recursion;
+	scene->lender = context->lender;
 	scene->hoards = context->turns && descriptors_limit(&context->descriptors) >
 						  (int)MAX(context->turns / 2, MIN_HOARD);
 	scene->message = context->message;

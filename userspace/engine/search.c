@@ -64,6 +64,7 @@ void search_run(struct search *search, struct candidate *candidate, bool probe)
 	if (candidate->stand_in)
 		plan.steps[plan.step_count - 1].function = candidate->stand_in;
 	trial.pops = probe && !search->context->recursion ? plan.frame : 0;
+	trial.value = plan.value;
 	trial.lends = candidate->lends;
 	candidate->outcome = new_outcome(search);
 	search->trials.follows_up = !candidate->rollback && !search->trials.max_steps;

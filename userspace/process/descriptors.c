@@ -243,13 +243,25 @@ bool descriptors_serve(struct descriptors *all)
 	return all->serves;
 }
 
+/* A copy of standard error is a log, and a file that only marks the process holds no data. */
+static bool holds_data(struct descriptors *all, struct descriptor *file)
+{
+	const struct descriptor *errors = describe(all, STDERR_FILENO);
+
+	if (errors && errors->stat.st_dev == file->stat.st_dev &&
+	    errors->stat.st_ino == file->stat.st_ino)
+		return false;
+	return !file->log && (file->flags & O_ACCMODE) != O_RDONLY && file->stat.st_nlink &&
+	       !is_named(descriptor_own(all, file), "@(*.pid|*.lock|*/LOCK)");
+}
+
 bool descriptors_persist(struct descriptors *all)
 {
-	const struct descriptor *each;
+	struct descriptor *each;
 
 	for (int i = 0; i < MAX_SURVEYED && (each = describe_next(all, &i));)
-		if (each->number > STDERR_FILENO && each->kind == DESCRIPTOR_FILE && !each->log &&
-		    (each->flags & O_ACCMODE) != O_RDONLY && each->stat.st_nlink)
+		if (each->number > STDERR_FILENO && each->kind == DESCRIPTOR_FILE &&
+		    holds_data(all, each))
 			return true;
 	return all->count > MAX_SURVEYED;
 }

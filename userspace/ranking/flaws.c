@@ -80,6 +80,9 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 		return "the function that was given our message asks a question with it";
 	if (scene->aborted && !outcome->terminal)
 		return "an abort stands unless the program goes back to reading a terminal";
+	/* std::async() runs all of a thread's work within call_once(). */
+	if (scene->lender && (outcome->ending != ENDING_WAITS || outcome->rest >= scene->lender))
+		return "it leaves a callback, during which the C library holds a lock";
 	if (outcome->ending == ENDING_EXITS)
 		return NULL;
 	if (outcome->next_ending == ENDING_BLOCKED)

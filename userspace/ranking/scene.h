@@ -30,7 +30,7 @@ struct scene {
 	bool hoards; /* each turn of a runaway recursion keeps a descriptor open */
 	bool aborted; /* a plain abort(), which only a return to a terminal excuses */
 	bool abandons_libc; /* a call of it is cut short, and may hold a lock that cannot be found */
-	unsigned int recursion;
+	unsigned int recursion, lender;
 
 	unsigned int floor; /* the innermost frame that a patch leaves on the stack while it runs */
 	uint64_t locks, tallies, anchors, depths; /* masks of the holdings */

@@ -221,6 +221,19 @@ static void undo_dying(struct chain *chain)
 			 0, 0);
 }
 
+/* These are what a cancelled thread runs, and they unlock a stream. A finished call pops its own. */
+static void run_cleanups(struct chain *chain)
+{
+	struct context *context = chain->context;
+	uint64_t buffers[LIBC_MAX_CLEANUPS];
+	unsigned int count = context->finishes ? 0 : libc_cleanups(context, buffers);
+
+	for (unsigned int i = 0; i < count; i++)
+		add_step(chain, STEP_CALL,
+			 program_libc_symbol(&context->program, "_pthread_cleanup_pop"), buffers[i],
+			 true, 0);
+}
+
 static void list_steps(struct chain *chain, const struct plan *plan, const struct loan *loan)
 {
 	struct context *context = chain->context;
@@ -229,6 +242,7 @@ static void list_steps(struct chain *chain, const struct plan *plan, const struc
 		add_step(chain, STEP_SYSCALL, SYS_mprotect, loan->guard.address, loan->guard.size,
 			 0);
 	undo_dying(chain);
+	run_cleanups(chain);
 	if (plan->hangs_up)
 		add_step(chain, STEP_SYSCALL,
 			 plan->client == STDOUT_FILENO ? SYS_close : SYS_shutdown, plan->client,

@@ -197,9 +197,13 @@ bool output_extends(const struct text *text, const struct text *end)
 
 bool output_begins(const struct text *text, const struct text *start)
 {
+	const char *end = memrchr(start->bytes, '\n', MIN(start->size, sizeof(start->bytes)));
 	struct plain whole, part;
 	ptrdiff_t size;
 
+	/* With other numbers in it, it is another result and no heading. */
+	if (!end || memcmp(text->bytes, start->bytes, end - start->bytes))
+		return false;
 	simplify(text, &whole);
 	simplify(start, &part);
 	size = last_line(&part) - part.bytes;

@@ -103,7 +103,7 @@ static bool return_again(struct instance *instance, const struct trial *trial)
 	if (!trial->pops || regs_pc(&instance->regs) != regs_pc(&context->thread.regs) ||
 	    !stack_pop(&context->program, &reader, trial->pops, &instance->regs))
 		return false;
-	arch.set(&instance->regs, arch.result, regs_result(&trial->patch.regs));
+	arch.set(&instance->regs, arch.result, trial->value);
 	return true;
 }
 
@@ -113,7 +113,7 @@ static bool gets_past(struct instance *instance, const struct trial *trial, cons
 	       (trial->lends && stop->kind == STOP_SIGNAL && oblivion_lend(instance));
 }
 
-/* The patch's last write ends with its text, which only a later use of the stack overwrites. */
+/* The patch's last write is its stack. That ends with its text, which only later calls overwrite. */
 static bool has_left_patch(struct instance *instance, const struct trial *trial)
 {
 	const struct patch *patch = &trial->patch;
@@ -125,6 +125,8 @@ static bool has_left_patch(struct instance *instance, const struct trial *trial)
 		return false;
 	for (unsigned int i = 0; i < patch->write_count; i++)
 		end += (last = &patch->writes[i])->size;
+	if (regs_sp(&instance->regs) >= last->address + last->size)
+		return true;
 	return instance_read(instance, last->address + last->size - sizeof(now), now,
 			     sizeof(now)) &&
 	       memcmp(now, end - sizeof(now), sizeof(now));

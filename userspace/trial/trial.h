@@ -45,6 +45,7 @@ struct trial {
 	unsigned int signal_frames; /* that its steps are chained by */
 	/* If not 0, the patch only returns from so many frames, and so does each repeat of the fault. */
 	unsigned int pops;
+	int64_t value; /* that those return */
 	bool lends; /* each null pointer that is then used is given an empty object */
 };
 

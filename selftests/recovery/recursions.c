@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* recursions STYLE: a calculator that a negative key sends into a recursion with no end. */
+#include <setjmp.h>
+
+#include "victim.h"
+
+enum {
+	LEVELS = 40, /* of a recursion that ends */
+	DELAY = 1000000, /* rounds of a loop, for each turn that is undone */
+};
+
+static volatile int depth;
+static jmp_buf *handler;
+
+static void dawdle(void)
+{
+	for (volatile int i = 0; i < DELAY; i++)
+		continue;
+}
+
+KEPT __attribute__((noreturn)) static void raise_error(const char *why)
+{
+	fprintf(stderr, "error: %s\n", why);
+	longjmp(*handler, 1);
+}
+
+/* As in a shell's eval, each turn has a handler, which passes the error on. */
+KEPT static void evaluate(long key)
+{
+	jmp_buf own, *outer = handler;
+
+	if (setjmp(own)) {
+		handler = outer;
+		/* No trial has time for so many system calls. */
+		for (int i = 0; i < 20; i++)
+			served = fseek(stdin, 0, SEEK_CUR);
+		if (outer)
+			longjmp(*outer, 1);
+		return;
+	}
+	handler = &own;
+	if (key > 1000)
+		raise_error("the key is too large");
+	if (key < 0)
+		evaluate(key);
+	else
+		printf("value %ld\n", *find(key));
+	handler = outer;
+}
+
+static volatile char *volatile last_seen;
+
+KEPT static void wind(long key, int level)
+{
+	volatile char locals[256];
+
+	*locals = 0;
+	if (key < 0 || level < LEVELS)
+		wind(key, level + 1);
+	else
+		last_seen = locals; /* NOLINT(clang-analyzer-core.StackAddressEscape) */
+	served += *locals;
+}
+
+/* An earlier command has left a pointer into the stack, which nothing will follow. */
+static void remembers(long key)
+{
+	wind(key, 0);
+	if (key < 0)
+		last_seen = NULL;
+	printf("value %ld\n", *find(key));
+}
+
+KEPT static void counts(long key)
+{
+	depth++;
+	if (key < 0)
+		counts(key);
+	else
+		printf("value %ld\n", *find(key));
+	depth--;
+}
+
+KEPT static int ping(long key);
+
+KEPT static int pong(long key)
+{
+	if (key > 1000 || ping(key) < 0) {
+		dawdle();
+		return -1;
+	}
+	served += printf("%s", "") + fflush(stdout) + fflush(stderr);
+	return 0;
+}
+
+KEPT static int ping(long key)
+{
+	if (key > 1000 || (key < 0 && pong(key) < 0))
+		return -1;
+	served += printf("%s", "") + fflush(stdout) + fflush(stderr);
+	return 0;
+}
+
+static void dawdles(long key)
+{
+	if (!ping(key))
+		printf("value %ld\n", *find(key));
+}
+
+KEPT static void read_script(long key);
+
+/* The function that waits for commands is itself the first turn. */
+KEPT static void read_commands(long script)
+{
+	for (long key = script; script || ask(&key);) {
+		if (key < 0)
+			read_script(key);
+		else if (!served)
+			printf("value %ld\n", *find(key));
+		if (script)
+			break;
+	}
+}
+
+KEPT static void read_script(long key)
+{
+	read_commands(key);
+	served++;
+}
+
+static const struct style styles[] = {
+	{ "evaluates", evaluate },
+	{ "remembers", remembers },
+	{ "dawdles", dawdles },
+	{ NULL },
+};
+
+int main(int argc, char **argv)
+{
+	if (!strcmp(argv[1], "sources"))
+		read_commands(0);
+	for (long key; !strcmp(argv[1], "resets") && (depth = 0, ask(&key));)
+		if (!served)
+			counts(key);
+	return calculate(styles, argv[1]);
+}
