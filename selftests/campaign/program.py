@@ -143,7 +143,7 @@ class Run(contextlib.ExitStack):
         prompts = self.earlier_errors.rpartition("\n")[2].split()
         for line in self.subject.errors().removeprefix(self.earlier_errors).splitlines():
             words = [word for word in line.split() if word not in prompts]
-            if words and (words[0] != "reprieve:" or " ".join(words) == MESSAGE):
+            if words and (words[0] != "reprieve:" or " ".join(words).startswith(MESSAGE)):
                 return True
         return False
 

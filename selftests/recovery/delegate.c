@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* delegate polls|locks: a calculator that starts a thread to read each line, and so waits for it. */
+/* delegate polls|locks|asks: a calculator that starts a thread to read each line, and so waits for it. */
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -46,10 +46,27 @@ KEPT static void print_value(void)
 	served++;
 }
 
+/* No answer satisfies it, though to read its code it returns. */
+KEPT static void confirm(const char *question)
+{
+	do
+		fprintf(stderr, "%s?\n", question);
+	while (await_key(0));
+}
+
+KEPT static long get_value(void)
+{
+	if (key > 1000)
+		confirm("is the key that large");
+	return *find(key);
+}
+
 int main(int argc, char **argv)
 {
 	while (await_key(!strcmp(argv[1], "polls")))
-		if (!served)
+		if (!served && !strcmp(argv[1], "asks"))
+			printf("value %ld\n", get_value());
+		else if (!served)
 			print_value();
 	return 0;
 }

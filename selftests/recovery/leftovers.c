@@ -117,6 +117,26 @@ static void chains(long key)
 	served++;
 }
 
+static struct link {
+	struct link *volatile next;
+} pending = { &pending };
+
+KEPT static void enlist(long key)
+{
+	struct link own = { pending.next };
+
+	pending.next = &own; /* NOLINT(clang-analyzer-core.StackAddressEscape) */
+	printf("value %ld\n", *find(key));
+	pending.next = own.next;
+}
+
+/* Its list is a ring, so when it is empty it holds no null pointer. */
+static void enlists(long key)
+{
+	enlist(key);
+	served++;
+}
+
 /* A script that includes itself. */
 KEPT static void include(long key)
 {
@@ -140,6 +160,7 @@ static const struct style styles[] = {
 	{ "scribbles", scribbles },
 	{ "half-prints", half_prints },
 	{ "chains", chains },
+	{ "enlists", enlists },
 	{ "includes", include },
 	{ NULL },
 };

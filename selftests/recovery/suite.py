@@ -191,6 +191,10 @@ class Manners(Sessions):
         self.begin("asks", program="talker", settings={"strategies": "sbet"})
         self.dies("0")
 
+    def test_nor_is_one_whose_answer_another_thread_reads(self):
+        self.begin("asks", program="delegate", settings={"strategies": "sbet"})
+        self.dies("0")
+
     def test_nor_is_a_message_with_a_result_on_its_line(self):
         self.begin("runs-on", program="talker")
         self.assertNotIn("accessnothing", self.session.tell("0") or "")
@@ -202,6 +206,11 @@ class Manners(Sessions):
     def test_nor_is_one_in_a_field_of_a_row(self):
         self.begin("splices", program="talker")
         self.assertNotIn("[0,", self.session.tell("0") or "")
+
+    def test_what_a_way_to_die_would_save_is_no_write_of_the_command(self):
+        self.begin("panics", program="talker")
+        self.survives("0")
+        self.assertFalse((self.folder / "rescue").exists())
 
     def test_no_return_from_an_overflow_that_stops_the_next_command(self):
         self.begin("nests", program="talker", settings={"strategies": "return"})
@@ -226,6 +235,11 @@ class Leftovers(Sessions):
         self.begin("chains", program="leftovers", settings={"strategies": "return"})
         self.dies("0")
         self.assertIn("jmp_buf", json.dumps(self.candidates()))
+
+    def test_no_frame_left_in_a_ring(self):
+        self.begin("enlists", program="leftovers", settings={"strategies": "return"})
+        self.dies("0")
+        self.assertIn("a frame that is gone", json.dumps(self.candidates()))
 
     def test_no_descriptor_left_open_for_each_turn_of_a_recursion(self):
         self.begin("includes", program="leftovers", settings={"strategies": "return"})

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* talker STYLE: a calculator with no error path, and functions that take a sentence all the same. */
+#include <setjmp.h>
+
 #include "victim.h"
 
 KEPT static long get_value(long key)
@@ -160,14 +162,37 @@ static void nests(long key)
 	busy = 0;
 }
 
+KEPT __attribute__((noreturn)) static void panic(const char *why)
+{
+	FILE *rescue = fopen("rescue", "w");
+
+	fprintf(rescue, "%d\n", served);
+	fclose(rescue);
+	fprintf(stderr, "%s\n", why);
+	abort();
+}
+
+KEPT static void print_value(long key)
+{
+	if (key > 1000)
+		panic("the key is too large");
+	printf("value %ld\n", *find(key));
+}
+
+/* It can jump, and so its way to die is tried as a raiser. That saves a file, as no command does. */
+static void panics(long key)
+{
+	static jmp_buf unused;
+
+	if (key == 1001)
+		longjmp(unused, 1);
+	print_value(key);
+	served++;
+}
+
 static const struct style styles[] = {
-	{ "asks", asks },
-	{ "runs-on", runs_on },
-	{ "embeds", embeds },
-	{ "splices", splices },
-	{ "flags", flags },
-	{ "nests", nests },
-	{ NULL },
+	{ "asks", asks },   { "runs-on", runs_on }, { "embeds", embeds }, { "splices", splices },
+	{ "flags", flags }, { "nests", nests },	    { "panics", panics }, { NULL },
 };
 
 int main(int argc, char **argv)

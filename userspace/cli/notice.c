@@ -84,10 +84,13 @@ static void say_details(struct draft *draft, const json_object *record)
 
 static const char *advice(const json_object *record)
 {
-	for_each_item(choice, field_get(record, "candidates"))
-		if (!choice_index && field_is(choice, "ending", ending_names[ENDING_EXITS]))
-			return "The program ends by its own error path";
-	return "It is wise to save your work and restart";
+	const json_object *candidates = field_get(record, "candidates");
+	const json_object *choice =
+		array_length(candidates) ? json_object_array_get_idx(candidates, 0) : NULL;
+
+	return field_is(choice, "ending", ending_names[ENDING_EXITS]) ?
+		       "The program ends by its own error path" :
+		       "It is wise to save your work and restart";
 }
 
 static void say_incident(struct draft *draft, const json_object *record, bool handled)

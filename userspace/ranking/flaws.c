@@ -51,7 +51,7 @@ static bool has_yet_to_return(const struct candidate *candidate, const struct sc
 	const struct outcome *outcome = candidate->outcome;
 
 	if (candidate->can_return)
-		return !left_frames(candidate, scene) && !outcome->handed_over;
+		return !left_frames(candidate, scene) && !outcome->left_patch;
 	return candidate->way == WAY_REPORT && !candidate->plan.forwards && !outcome->returned &&
 	       outcome->rest < candidate->plan.frame;
 }

@@ -35,8 +35,16 @@ static void note_peer(struct audience *audience, const struct peer *peer)
 
 static bool stores_more(const struct outcome *outcome, const struct outcome *idle)
 {
-	return outcome->ending != ENDING_EXITS &&
-	       (outcome->stored > idle->stored || outcome->makes_files > idle->makes_files);
+	return outcome->stored > idle->stored || outcome->makes_files > idle->makes_files;
+}
+
+/* A program that is on its way out saves what it can, and writes to everybody. */
+static bool is_dying(const struct scene *scene, const struct outcome *outcome)
+{
+	if (outcome->ending == ENDING_WAITS || outcome->ending == ENDING_EXITS)
+		return outcome->ending == ENDING_EXITS;
+	return (outcome->told && outcome->ending == ENDING_FAULTS) ||
+	       (scene->loop && outcome->rest > scene->loop);
 }
 
 /* A crash would leave such a file just as short, and no memory depends on it. */
@@ -49,9 +57,6 @@ static bool only_exports(const struct outcome *outcome)
 static void note_trial(struct audience *audience, const struct outcome *outcome,
 		       const struct outcome *idle)
 {
-	/* A program that is on its way out writes to everybody. */
-	if (outcome->ending == ENDING_EXITS)
-		return;
 	audience->others |= outcome->crowded;
 	audience->stores |= stores_more(outcome, idle);
 	for (unsigned int i = 0; i < outcome->peer_count; i++)
@@ -93,6 +98,8 @@ struct audience scene_audience(const struct scene *scene)
 	int asker;
 
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
+		if (is_dying(scene, scene->trials[i]))
+			continue;
 		note_trial(&audience, scene->trials[i], idle);
 		audience.probe_stores |= scene->probes[i] && stores_more(scene->trials[i], idle) &&
 					 !only_exports(scene->trials[i]);

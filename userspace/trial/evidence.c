@@ -15,6 +15,7 @@ enum {
 	MAX_BUFFERED = 64 << 10,
 	MAX_STREAMS = 32,
 	MAX_RECORDS = 128,
+	MAX_ROOT_DISTANCE = 512,
 };
 
 void evidence_begin(struct sandbox *sandbox)
@@ -132,25 +133,32 @@ static void store(struct outcome *outcome, struct file *file, size_t size)
 		file->drafted += size;
 }
 
+static bool is_shown(struct sandbox *sandbox, int fd, const struct file *file)
+{
+	if (fd == STDOUT_FILENO || fd == STDERR_FILENO)
+		return fd == STDOUT_FILENO;
+	if (file->kind == DESCRIPTOR_TERMINAL && !descriptors_serve(&sandbox->context->descriptors))
+		return true;
+	return file->kind != DESCRIPTOR_NULL &&
+	       file_same(file, files_get(&sandbox->files, STDOUT_FILENO)) &&
+	       !file_same(file, files_get(&sandbox->files, STDERR_FILENO));
+}
+
 void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const char *bytes,
 		      size_t size, size_t total)
 {
 	struct outcome *outcome = sandbox->outcome;
-	bool terminal = file->kind == DESCRIPTOR_TERMINAL &&
-			!descriptors_serve(&sandbox->context->descriptors);
 
-	if (fd == STDOUT_FILENO || (terminal && fd != STDERR_FILENO)) {
+	if (is_shown(sandbox, fd, file)) {
 		show(sandbox, bytes, size, total);
 		return;
 	}
-	outcome->told |= has_message(sandbox, bytes, size);
-	if (fd == STDERR_FILENO)
+	if (fd == STDERR_FILENO) {
 		note_text(sandbox, &outcome->errors, bytes, size, total);
-	else if (file->kind != DESCRIPTOR_NULL &&
-		 file_same(file, files_get(&sandbox->files, STDOUT_FILENO)) &&
-		 !file_same(file, files_get(&sandbox->files, STDERR_FILENO)))
-		show(sandbox, bytes, size, total);
-	else if (file->kind == DESCRIPTOR_NULL || is_log(sandbox, file, bytes, size))
+		return;
+	}
+	outcome->told |= has_message(sandbox, bytes, size);
+	if (file->kind == DESCRIPTOR_NULL || is_log(sandbox, file, bytes, size))
 		outcome->logged += total;
 	else if (file->kind == DESCRIPTOR_FILE)
 		store(outcome, file, total);
@@ -337,6 +345,12 @@ static bool is_kept(const struct holding *holding, uint32_t value)
 						value == holding->value;
 }
 
+/* An empty list may point to its own head, or to a root that lies beside it. */
+static bool is_empty(const struct holding *holding, uint64_t value)
+{
+	return !value || value + MAX_ROOT_DISTANCE - holding->word <= 2 * MAX_ROOT_DISTANCE;
+}
+
 static void read_holdings(struct sandbox *sandbox)
 {
 	const struct context *context = sandbox->context;
@@ -358,8 +372,9 @@ static void read_holdings(struct sandbox *sandbox)
 		if (holding->kind == HOLDING_ANCHOR ? words[i] - low < gone :
 						      is_kept(holding, words[i]))
 			outcome->held |= 1UL << i;
-		else if (holding->kind == HOLDING_TALLY ? !(uint32_t)words[i] :
-							  !words[i] || words[i] - low < all)
+		else if (holding->kind == HOLDING_TALLY ?
+				 !(uint32_t)words[i] :
+				 is_empty(holding, words[i]) || words[i] - low < all)
 			outcome->lifted |= 1UL << i;
 		outcome->unwinding |=
 			holding->kind == HOLDING_DEPTH && (uint32_t)words[i] < holding->value;

@@ -96,7 +96,7 @@ struct outcome {
 	uint64_t streams; /* a digest of where descriptors 0 to 2 lead at the end */
 	uint64_t blocked;
 	uint64_t held; /* a mask of the context's holdings */
-	/* The tallies and anchors that are null again, or point to a frame that is left. */
+	/* The tallies and anchors that are empty again, or point to a frame that is left. */
 	uint64_t lifted;
 };
 

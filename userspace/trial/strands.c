@@ -200,17 +200,8 @@ static void examine(struct sandbox *sandbox, unsigned int index)
 	}
 }
 
-/*
- * Nothing can run, and the faulting thread is not waiting for the outside. Time passes for it
- * first, since a timeout is how some ask for a lock; then busy threads get a turn; then pollers.
- */
-static int find_helper(struct sandbox *sandbox)
+static int find_busy(struct strands *strands)
 {
-	struct strands *strands = &sandbox->strands;
-	struct strand *faulter = strands->all;
-
-	if (!faulter->expiries && expire(faulter, LONG_MAX))
-		return 0;
 	for (unsigned int i = 1; i < strands->count; i++) {
 		struct strand *strand = &strands->all[i];
 
@@ -219,6 +210,24 @@ static int find_helper(struct sandbox *sandbox)
 			return i;
 		}
 	}
+	return -1;
+}
+
+/*
+ * Nothing can run, and the faulting thread is not waiting for the outside. Time passes for it
+ * first, since a timeout is how some ask for a lock; then busy threads get a turn; then pollers.
+ */
+static int find_helper(struct sandbox *sandbox)
+{
+	struct strands *strands = &sandbox->strands;
+	struct strand *faulter = strands->all;
+	int busy;
+
+	if (!faulter->expiries && expire(faulter, LONG_MAX))
+		return 0;
+	busy = find_busy(strands);
+	if (busy >= 0)
+		return busy;
 	for (unsigned int i = 1; i < strands->count; i++) {
 		struct strand *strand = &strands->all[i];
 
@@ -228,6 +237,23 @@ static int find_helper(struct sandbox *sandbox)
 			return i;
 	}
 	return faulter->wait.kind == WAIT_SLEEP && expire(faulter, LONG_MAX) ? 0 : -1;
+}
+
+/* It has no clients and waits for events, so another thread has the terminal, and may be at work. */
+static int find_reader(struct sandbox *sandbox)
+{
+	struct strands *strands = &sandbox->strands;
+
+	load_held(sandbox);
+	for (unsigned int i = 1; i < strands->count; i++) {
+		if (!strands->all[i].examined)
+			examine(sandbox, i);
+		if (strands->all[i].wait.kind == WAIT_NONE)
+			return (int)i;
+		if (strands->all[i].wait.kind == WAIT_INPUT)
+			return -1;
+	}
+	return find_busy(strands);
 }
 
 static void note_reader(struct sandbox *sandbox, unsigned int index)
@@ -323,6 +349,9 @@ static void schedule(struct sandbox *sandbox)
 	next = find_runnable(sandbox);
 	if (next < 0 && !for_outside)
 		next = find_helper(sandbox);
+	else if (next < 0 && kind == WAIT_EVENT &&
+		 !descriptors_serve(&sandbox->context->descriptors))
+		next = find_reader(sandbox);
 	switch_to(sandbox, next < 0 ? 0 : next);
 	if (next < 0)
 		come_to_rest(sandbox);
