@@ -194,6 +194,7 @@ class Manners(Sessions):
     def test_nor_is_one_whose_answer_another_thread_reads(self):
         self.begin("asks", program="delegate", settings={"strategies": "sbet"})
         self.dies("0")
+        self.assertIn("asks a question", json.dumps(self.candidates()))
 
     def test_nor_is_a_message_with_a_result_on_its_line(self):
         self.begin("runs-on", program="talker")
@@ -327,6 +328,11 @@ class NothingMadeUp(Sessions):
     def test_no_lexer_left_in_the_middle_of_a_command(self):
         self.begin("modal", program="tool")
         self.survives("0")
+        self.assertIn("misread", json.dumps(self.candidates()))
+
+    def test_nor_one_that_every_witness_leaves_there_too(self):
+        self.begin("joins", program="tool")
+        self.dies("0")
         self.assertIn("misread", json.dumps(self.candidates()))
 
     def test_no_argument_left_for_the_next_command(self):

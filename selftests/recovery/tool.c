@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Ways of taking input:
- * tool filter | words | modal | options | -each | -commands | -settings | forgives | resents
+ * tool filter | words | modal | joins | options | -each | -commands | -settings | forgives | resents
  * tool checks KEY... | ignores KEY...
  */
 #include <string.h>
@@ -60,6 +60,22 @@ KEPT static void obey(const char *line)
 		fflush(NULL);
 	}
 	naming = 0;
+}
+
+/* It gathers a command before it runs it, and every way out leaves the last one gathered. */
+KEPT static void join(const char *line)
+{
+	static char gathered[128];
+	const char *waiting = *gathered ? "more: " : "";
+
+	strncat(gathered, line, sizeof(gathered) / 2 - 1);
+	if (*line > '9')
+		printf("%swhat?\n", waiting);
+	else if (*find(strtol(line, NULL, 10)))
+		printf("%svalue %ld\n", waiting, *find(strtol(line, NULL, 10)));
+	else
+		return;
+	*gathered = '\0';
 }
 
 static void prompt_for(void (*run)(const char *line))
@@ -131,6 +147,8 @@ int main(int argc, char **argv)
 		words();
 	if (!strcmp(argv[1], "modal"))
 		prompt_for(obey);
+	if (!strcmp(argv[1], "joins"))
+		prompt_for(join);
 	if (!strcmp(argv[1], "options"))
 		prompt_for(show);
 	if (*argv[1] == '-')

@@ -98,6 +98,10 @@ static void an_error_is_told_from_a_result(void **state)
 	assert_false(output_overlaps(TEXT_OF("bad argument\nOut> False\n> "), success, idle));
 	assert_true(output_embeds(TEXT_OF("value " MESSAGE "\n"), success, MESSAGE));
 	assert_false(output_embeds(TEXT_OF("Error: " MESSAGE "\n"), success, MESSAGE));
+	assert_true(output_same(TEXT_OF("took 1.5e-06 s\n"), TEXT_OF("took 0.02 s\n")));
+	assert_false(output_same(TEXT_OF("1.\n"), TEXT_OF("1e\n")));
+	assert_true(output_begins(TEXT_OF("page 1\nvalue 0\n"), TEXT_OF("page 1\n> ")));
+	assert_false(output_begins(TEXT_OF("value 1\nvalue 0\n"), TEXT_OF("value 2\n> ")));
 	assert_true(output_labels(TEXT_OF("Error: " MESSAGE "\n"), MESSAGE));
 	assert_false(output_labels(TEXT_OF("=> \"" MESSAGE "\"\n"), MESSAGE));
 }

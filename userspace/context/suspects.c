@@ -17,8 +17,8 @@ struct finder {
 	struct table seen;
 };
 
-/* The descriptor that epoll reports by @object, or -1. Some keep a flag in the pointer's low bit. */
-static int find_registered(struct context *context, uint64_t object)
+/* Some keep a flag in the low bit of the pointer. */
+static bool is_registered(struct context *context, uint64_t object, int fd)
 {
 	const struct epoll_entry *entries;
 	struct descriptor *each;
@@ -30,23 +30,10 @@ static int find_registered(struct context *context, uint64_t object)
 				       0;
 
 		while (count--)
-			if ((entries[count].data & ~1UL) == object)
-				return entries[count].fd;
+			if (entries[count].fd == fd && (entries[count].data & ~1UL) == object)
+				return true;
 	}
-	return -1;
-}
-
-static void add(struct finder *finder, uint64_t address, int fd, bool registered)
-{
-	const struct descriptor *descriptor;
-
-	if (fd <= STDERR_FILENO || fd >= finder->limit || finder->count == SUSPECTS_MAX)
-		return;
-	descriptor = descriptors_get(&finder->context->descriptors, fd);
-	if (descriptor && descriptor->kind == DESCRIPTOR_ACCEPTED &&
-	    !(*table_slot(&finder->seen, address))++)
-		finder->suspects[finder->count++] =
-			(struct suspect){ address, descriptor->alias, registered };
+	return false;
 }
 
 static void scan_object(struct finder *finder, uint64_t object)
@@ -57,9 +44,19 @@ static void scan_object(struct finder *finder, uint64_t object)
 	if (object % sizeof(object) || !program_is_data(&context->program, object) ||
 	    !program_read(&context->program, object, words, sizeof(words)))
 		return;
-	add(finder, object, find_registered(context, object), true);
-	for (int i = 0; i < OBJECT_INTS; i++)
-		add(finder, object + i * sizeof(*words), words[i], false);
+	for (int i = 0; i < OBJECT_INTS && finder->count < SUSPECTS_MAX; i++) {
+		uint64_t address = object + i * sizeof(*words);
+		const struct descriptor *descriptor;
+
+		if (words[i] <= STDERR_FILENO || words[i] >= finder->limit)
+			continue;
+		descriptor = descriptors_get(&context->descriptors, words[i]);
+		if (descriptor && descriptor->kind == DESCRIPTOR_ACCEPTED &&
+		    !(*table_slot(&finder->seen, address))++)
+			finder->suspects[finder->count++] =
+				(struct suspect){ address, descriptor->alias,
+						  is_registered(context, object, words[i]) };
+	}
 }
 
 unsigned int suspects_find(struct context *context, unsigned int loop,

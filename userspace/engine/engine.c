@@ -159,6 +159,7 @@ void engine_run(struct incident *in, const struct engine_settings *settings,
 	struct job *job = xmalloc(sizeof(*job));
 	struct context *context = &job->context;
 	int err = context_init(context, in);
+	bool tells_first;
 
 	memset(report, 0, offsetof(struct report, frames));
 	report->candidate_count = report->page_count = 0;
@@ -172,7 +173,8 @@ void engine_run(struct incident *in, const struct engine_settings *settings,
 
 	/* A duplicate would keep a socket or a lock alive after the task has closed it. */
 	descriptors_deinit(&context->descriptors);
-	if (job->hooks->before_end && report->verdict != VERDICT_DELIVER) {
+	tells_first = job->hooks->before_end && report->verdict != VERDICT_DELIVER;
+	if (tells_first) {
 		explain(job);
 		job->hooks->before_end(job->hooks->data, report);
 	}
@@ -183,7 +185,8 @@ void engine_run(struct incident *in, const struct engine_settings *settings,
 	report->pause_ns = monotonic_ns() - in->began_ns;
 
 	program_seal(&context->program);
-	explain(job);
+	if (!tells_first)
+		explain(job);
 	context_deinit(context);
 	free(job);
 }

@@ -143,7 +143,8 @@ static bool takes_word(struct search *search, const struct candidate *candidate)
 	const struct outcome *ours = search_follow(search, candidate, false, SEQUEL_WORD);
 
 	if (ours->next_swallowed ||
-	    (ours->next_ending == ENDING_BLOCKED && !candidate->plan.raises))
+	    (ours->next_ending == ENDING_BLOCKED && !candidate->plan.raises) ||
+	    (ours->next_differs && (!candidate->plan.raises || !candidate->outcome->told)))
 		return false;
 	/* Where any line is a key, the word may well meet the same bug. A witness then does too. */
 	if (ours->next_same_fault)
@@ -154,10 +155,27 @@ static bool takes_word(struct search *search, const struct candidate *candidate)
 	return candidate->restarts_line || is_borne_out(search, candidate, SEQUEL_WORD, true);
 }
 
-/* The command's name alone shows arguments that have been left behind. */
-static bool forgets_arguments(struct search *search, const struct candidate *candidate,
-			      char *command)
+static bool takes_repeat(struct search *search, const struct candidate *candidate)
 {
+	const struct outcome *ours = search_follow(search, candidate, false, SEQUEL_REPEAT);
+	const struct context *context = search->context;
+
+	/* An overflow falls on another instruction each time, if the trial lasts that long. */
+	if (context->fault == FAULT_STACK)
+		return ours->next_ending == ENDING_FAULTS ? ours->next_status == context->signo :
+							    ours->next_ending != ENDING_BLOCKED;
+	if (ours->next_same_fault)
+		return true;
+	/* A raise owes no word, unless its repeat has shown nothing. */
+	return repeats_well(search, candidate, ours) &&
+	       (!candidate->plan.raises || (is_witness(ours) && answers(ours)) ||
+		takes_word(search, candidate));
+}
+
+/* The command's name alone shows arguments that have been left behind. */
+static bool takes_name(struct search *search, const struct candidate *candidate)
+{
+	char *command = search->trials.command;
 	size_t name = strcspn(command, " \t\n");
 
 	if (!name || command[name] == '\n')
@@ -166,33 +184,32 @@ static bool forgets_arguments(struct search *search, const struct candidate *can
 	return is_borne_out(search, candidate, SEQUEL_NAME, true);
 }
 
+/*
+ * The sequels that a candidate must take well. A raise cleans up, so it owes one, and never a
+ * second overflow, which takes long. A line that was being edited is no command to repeat, and nor
+ * are the keys of a screen.
+ */
+static unsigned int sequels_owed(struct search *search, const struct candidate *candidate)
+{
+	const struct outcome *outcome = candidate->outcome;
+	bool overflowed = search->context->fault == FAULT_STACK;
+
+	if (!outcome->next_ending)
+		return 0;
+	if ((overflowed && candidate->plan.raises) || candidate->plan.clears_input ||
+	    paints_error(outcome) ||
+	    !command_find(search->context, outcome->line_buffer, search->trials.command))
+		return BIT(SEQUEL_WORD);
+	if (candidate->plan.raises)
+		return BIT(SEQUEL_REPEAT);
+	return BIT(SEQUEL_REPEAT) | BIT(SEQUEL_WORD) | (overflowed ? 0 : BIT(SEQUEL_NAME));
+}
+
 bool search_hears_afresh(struct search *search, const struct candidate *candidate)
 {
-	struct context *context = search->context;
-	char *command = search->trials.command;
-	bool overflowed = context->fault == FAULT_STACK;
-	const struct outcome *ours;
+	unsigned int owed = sequels_owed(search, candidate);
 
-	if (!candidate->outcome->next_ending)
-		return true;
-	/*
-	 * A second overflow takes long, so a raise, which cleans up, is spared it. A line that was
-	 * being edited is no command, and nor are the keys of a screen.
-	 */
-	if ((overflowed && candidate->plan.raises) || candidate->plan.clears_input ||
-	    paints_error(candidate->outcome) ||
-	    !command_find(context, candidate->outcome->line_buffer, command))
-		return takes_word(search, candidate);
-	ours = search_follow(search, candidate, false, SEQUEL_REPEAT);
-	/* It falls on another instruction each time, if the trial lasts that long. */
-	if (overflowed)
-		return (ours->next_ending != ENDING_FAULTS ||
-			ours->next_status == context->signo) &&
-		       ours->next_ending != ENDING_BLOCKED && takes_word(search, candidate);
-	if (!ours->next_same_fault && !repeats_well(search, candidate, ours))
-		return false;
-	if (candidate->plan.raises)
-		return ours->next_same_fault || (is_witness(ours) && answers(ours)) ||
-		       takes_word(search, candidate);
-	return takes_word(search, candidate) && forgets_arguments(search, candidate, command);
+	return (!(owed & BIT(SEQUEL_REPEAT)) || takes_repeat(search, candidate)) &&
+	       (!(owed & BIT(SEQUEL_WORD)) || takes_word(search, candidate)) &&
+	       (!(owed & BIT(SEQUEL_NAME)) || takes_name(search, candidate));
 }

@@ -57,15 +57,6 @@ static void type_sequel(struct driver *driver, struct outcome *outcome, struct o
 		type(driver, sequel == SEQUEL_BLANK ? "\n" : driver->trials->command, next);
 }
 
-/* A parser that is recovering from an error skips all up to the end of the next command. */
-static bool is_heard_again(struct driver *driver)
-{
-	struct outcome unused, again;
-
-	type_sequel(driver, &unused, &again);
-	return !meets_silence(&again) && again.ending != ENDING_TIMEOUT;
-}
-
 void merge_streams(const struct outcome *from, struct text *to)
 {
 	bool errors_last = output_has_prompt(&from->errors) && !output_has_prompt(&from->shown);
@@ -73,6 +64,26 @@ void merge_streams(const struct outcome *from, struct text *to)
 
 	*to = errors_last ? from->shown : from->errors;
 	text_append(to, last->bytes, MIN(last->size, sizeof(last->bytes)), last->size);
+}
+
+/*
+ * What is left of the failed command spoils only the next. A parser that is recovering from an
+ * error skips that one whole, and one that was cut short takes it for the rest of the old.
+ */
+static void send_again(struct driver *driver, struct outcome *outcome, const struct outcome *first)
+{
+	bool silent = meets_silence(first);
+	struct outcome unused, again;
+	struct text shown;
+
+	if (!silent && (!awaits_line(first) || driver->trials->sequel != SEQUEL_WORD))
+		return;
+	type_sequel(driver, &unused, &again);
+	merge_streams(&again, &shown);
+	outcome->next_swallowed =
+		silent && !meets_silence(&again) && again.ending != ENDING_TIMEOUT;
+	outcome->next_differs = awaits_line(&again) && !output_paints(&shown) &&
+				!output_same(&outcome->next_shown, &shown);
 }
 
 static bool prompts(const struct outcome *outcome)
@@ -148,8 +159,8 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 		outcome->next_same_fault = next.same_fault;
 		outcome->next_sets_terminal = next.sets_terminal;
 		merge_streams(&next, &outcome->next_shown);
-		outcome->next_swallowed = (sequel == SEQUEL_WORD || sequel == SEQUEL_REPEAT) &&
-					  meets_silence(&next) && is_heard_again(driver);
+		if (sequel == SEQUEL_WORD || sequel == SEQUEL_REPEAT)
+			send_again(driver, outcome, &next);
 		outcome->converses = converses || (may_converse && sequel == SEQUEL_BLANK &&
 						   takes_commands(driver, &next));
 	}

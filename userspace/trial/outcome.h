@@ -89,6 +89,7 @@ struct outcome {
 	bool next_sets_terminal;
 	bool next_waited; /* the word met silence, and a semicolon was sent after it */
 	bool next_swallowed; /* the sequel met silence, and did not when it was sent again */
+	bool next_differs; /* from its answer when it was sent again */
 	bool next_same_fault;
 	const struct outcome
 		*sequels[SEQUEL_COUNT]; /* the same trial with another, once it is run */

@@ -32,6 +32,16 @@ static const char *skip_escape(const char *at, const char *end)
 	return at;
 }
 
+/* What joins one digit to the next in a number, as in 1.5e-06. */
+static const char *skip_fraction(const char *at, const char *end)
+{
+	const char *next = at + (at < end && (*at == '.' || *at == 'e'));
+
+	if (next > at && next < end && *at == 'e' && (*next == '-' || *next == '+'))
+		next++;
+	return next < end && isdigit((unsigned char)*next) ? next : at;
+}
+
 static void simplify(const struct text *text, struct plain *plain)
 {
 	const char *at = text->bytes, *end = at + MIN(text->size, sizeof(text->bytes));
@@ -50,8 +60,10 @@ static void simplify(const struct text *text, struct plain *plain)
 			c = ' ';
 		if (c == '\n' && last == ' ')
 			to--;
-		if (isdigit(c))
+		if (isdigit(c)) {
 			c = '0';
+			at = skip_fraction(at, end);
+		}
 		if (!(last == '\n' && isspace(c)) && !(c == last && (c == ' ' || c == '0')))
 			*to++ = last = c;
 	}
