@@ -330,10 +330,12 @@ class NothingMadeUp(Sessions):
         self.survives("0")
         self.assertIn("misread", json.dumps(self.candidates()))
 
-    def test_nor_one_that_every_witness_leaves_there_too(self):
-        self.begin("joins", program="tool")
-        self.dies("0")
-        self.assertIn("misread", json.dumps(self.candidates()))
+    def test_no_half_command_or_lock_that_every_witness_leaves_too(self):
+        for style in "joins", "holds":
+            with self.subTest(style):
+                self.begin(style, program="tool")
+                self.dies("0")
+                self.assertIn("misread", json.dumps(self.candidates()))
 
     def test_no_argument_left_for_the_next_command(self):
         self.session = self.protect([SUBJECTS / "tool", "options"])

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Ways of taking input:
- * tool filter | words | modal | joins | options | -each | -commands | -settings | forgives | resents
+ * tool filter | words | modal | joins | holds | options | -each | -commands | -settings | forgives | resents
  * tool checks KEY... | ignores KEY...
  */
+#include <linux/futex.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "victim.h"
 
@@ -78,6 +81,24 @@ KEPT static void join(const char *line)
 	*gathered = '\0';
 }
 
+/* Nothing shows its lock to be one, and every way out leaves it taken. A word does not need it. */
+KEPT static void hold(const char *line)
+{
+	static volatile int taken;
+
+	if (*line > '9') {
+		puts("what?");
+		return;
+	}
+	while (taken)
+		syscall(SYS_futex, &taken, FUTEX_WAIT, 2, NULL);
+	taken = 2;
+	if (*find(strtol(line, NULL, 10))) {
+		print_value(strtol(line, NULL, 10));
+		taken = 0;
+	}
+}
+
 static void prompt_for(void (*run)(const char *line))
 {
 	for (char line[64]; fputs("> ", stdout), fflush(stdout), fgets(line, sizeof(line), stdin);)
@@ -149,6 +170,8 @@ int main(int argc, char **argv)
 		prompt_for(obey);
 	if (!strcmp(argv[1], "joins"))
 		prompt_for(join);
+	if (!strcmp(argv[1], "holds"))
+		prompt_for(hold);
 	if (!strcmp(argv[1], "options"))
 		prompt_for(show);
 	if (*argv[1] == '-')
