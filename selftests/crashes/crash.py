@@ -7,6 +7,7 @@ crashed   The program or another client's connection was lost, as it is without 
 harmed    A made-up value, wrong state, a hang, a client left waiting, status 0 with work missing.
 """
 import re
+import signal
 import shlex
 import subprocess
 import tempfile
@@ -62,7 +63,8 @@ def load_cases() -> list[Case]:
 def ending(case: Case, status: int | None) -> Verdict:
     if status == 0:
         return Verdict("harmed", "status 0 with work missing")
-    if status and 0 < status < 126 and case.kind in ("batch", "filter"):
+    # From 126 on, a shell tells of a command that it could not run or that a signal ended.
+    if status and (0 < status < 126 or status > 128 + signal.NSIG) and case.kind in ("batch", "filter"):
         return Verdict("survived", f"status {status}")
     return Verdict("crashed", f"status {status}" if status else "lost another client")
 
