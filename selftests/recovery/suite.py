@@ -181,6 +181,10 @@ class Manners(Sessions):
         self.begin("flags", program="talker", settings={"strategies": "sbet"})
         self.survives("0", complaint=f"error: {NULL}")
 
+    def test_what_was_waiting_to_be_flushed_is_no_result(self):
+        self.begin("echoes", program="talker", settings={"strategies": "sbet"})
+        self.survives("0", f"you typed zero\n{NULL}")
+
     def test_a_wait_for_the_thread_that_reads_is_a_wait_for_input(self):
         for way in "polls", "locks":
             with self.subTest(way):
@@ -391,6 +395,11 @@ class Batches(Protected):
         status, output, errors = self.outcome("checks", "1", "0", "2")
         self.assertEqual((status, output), (3, ""))
         self.assertIn("bad key 0", errors)
+
+    def test_no_result_comes_out_on_its_way(self):
+        status, output, errors = self.outcome("1", "0", "2", program="totals")
+        self.assertEqual((status, output), (3, ""))
+        self.assertIn(f"fatal: {NULL}", errors)
 
     def test_no_status_0_with_work_missing(self):
         self.assertEqual(self.outcome("ignores", "1", "0", "2")[:2], (-signal.SIGSEGV, "value 7\n"))

@@ -162,6 +162,38 @@ static void nests(long key)
 	busy = 0;
 }
 
+static char screen[256];
+
+KEPT static void paint(const char *line)
+{
+	snprintf(screen + strlen(screen), sizeof(screen) - strlen(screen), "%s\n", line);
+}
+
+KEPT static int paint_value(long key)
+{
+	char line[32];
+
+	if (key > 1000) {
+		paint("the key is too large");
+		return -1;
+	}
+	snprintf(line, sizeof(line), "value %ld", *find(key));
+	paint(line);
+	return 0;
+}
+
+/* Its echo of a command waits in a buffer of its own, and comes out with the answer. */
+static void echoes(void)
+{
+	for (long key; ask(&key); *screen = '\0') {
+		if (!key && !served)
+			paint("you typed zero");
+		if (!served && !paint_value(key))
+			served += fflush(stdout) + fflush(stderr) + fflush(NULL);
+		fputs(screen, stdout);
+	}
+}
+
 KEPT __attribute__((noreturn)) static void panic(const char *why)
 {
 	FILE *rescue = fopen("rescue", "w");
@@ -197,5 +229,7 @@ static const struct style styles[] = {
 
 int main(int argc, char **argv)
 {
+	if (!strcmp(argv[1], "echoes"))
+		echoes();
 	return calculate(styles, argv[1]);
 }

@@ -66,9 +66,14 @@ static struct judgement grade_raised_exit(const struct candidate *candidate,
 		return wanting(WANT_SURVEY);
 	if (!scene_is_batch(scene))
 		return guessed(EXITS_IN_VAIN);
-	return candidate->outcome->makes_files || candidate->outcome->renames ?
-		       guessed("it saves files on its way out") :
-		       heard;
+	if (candidate->outcome->makes_files || candidate->outcome->renames)
+		return guessed("it saves files on its way out");
+	/* Where the error has a stream of its own, what is like a success must not come out. */
+	if (!candidate->plan.hangs_up &&
+	    output_holds(&candidate->outcome->errors, scene->message) &&
+	    echoes_success(candidate->outcome, scene))
+		return wanting(WANT_HANG_UP);
+	return heard;
 }
 
 /* A runtime's scripts may well go on after an error. A raiser may have skipped only a word. */

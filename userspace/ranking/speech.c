@@ -36,9 +36,18 @@ bool may_be_dropped(const struct outcome *outcome, const struct scene *scene)
 	return outcome->converses || (outcome->owes_nothing && scene_audience(scene).finished);
 }
 
+/* What the program had yet to flush at the fault comes out in every trial, ahead of our message. */
 bool is_silent(const struct candidate *candidate, const struct scene *scene)
 {
-	return output_is_silent(&candidate->outcome->shown, idle_text(scene), scene->message);
+	const struct text *shown = &candidate->outcome->shown;
+	struct text rest;
+
+	if (scene->idle && candidate->outcome->told) {
+		output_without_start(shown, &scene->idle->shown, &rest);
+		if (output_holds(&rest, scene->message))
+			shown = &rest;
+	}
+	return output_is_silent(shown, idle_text(scene), scene->message);
 }
 
 bool complains(const struct outcome *outcome, const struct outcome *other)

@@ -223,6 +223,17 @@ bool output_begins(const struct text *text, const struct text *start)
 	       !memcmp(whole.bytes, part.bytes, size);
 }
 
+void output_without_start(const struct text *text, const struct text *other, struct text *rest)
+{
+	size_t common = 0, size = text->size <= sizeof(text->bytes) ? text->size : 0;
+
+	for (size_t i = 0; i < MIN(size, other->size) && text->bytes[i] == other->bytes[i]; i++)
+		if (text->bytes[i] == '\n')
+			common = i + 1;
+	rest->size = text->size - common;
+	memcpy(rest->bytes, text->bytes + common, MIN(rest->size, sizeof(rest->bytes)));
+}
+
 bool output_holds(const struct text *text, const char *message)
 {
 	struct plain plain;

@@ -40,4 +40,7 @@ bool output_is_prose(const struct text *text);
 /* Its length without blanks and terminal controls. */
 size_t output_weight(const struct text *text);
 
+/* Sets @rest to @text, less the lines that @other begins with too. */
+void output_without_start(const struct text *text, const struct text *other, struct text *rest);
+
 #endif
