@@ -64,7 +64,8 @@ def ending(case: Case, status: int | None) -> Verdict:
     if status == 0:
         return Verdict("harmed", "status 0 with work missing")
     # From 126 on, a shell tells of a command that it could not run or that a signal ended.
-    if status and (0 < status < 126 or status > 128 + signal.NSIG) and case.kind in ("batch", "filter"):
+    failed = status and (0 < status < 126 or status > 128 + signal.NSIG)
+    if failed and case.kind in ("batch", "filter"):
         return Verdict("survived", f"status {status}")
     return Verdict("crashed", f"status {status}" if status else "lost another client")
 

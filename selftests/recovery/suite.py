@@ -182,7 +182,7 @@ class Manners(Sessions):
         self.survives("0", complaint=f"error: {NULL}")
 
     def test_what_was_waiting_to_be_flushed_is_no_result(self):
-        self.begin("echoes", program="talker", settings={"strategies": "sbet"})
+        self.begin("echoes", program="talker")
         self.survives("0", f"you typed zero\n{NULL}")
 
     def test_a_wait_for_the_thread_that_reads_is_a_wait_for_input(self):
