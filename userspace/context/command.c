@@ -29,13 +29,17 @@ static bool read_line(struct program *program, uint64_t address, int end, char *
 
 static uint64_t find_in_stdio(struct context *context)
 {
+	const struct descriptor *input = descriptors_get(&context->descriptors, STDIN_FILENO);
 	uint64_t start, base;
 	char before;
 	FILE in;
 
-	if (!libc_stream(context, STDIN_FILENO, &in) || in._IO_read_ptr <= in._IO_read_base)
+	if (!libc_stream(context, STDIN_FILENO, &in))
 		return 0;
 	base = (uint64_t)in._IO_read_base;
+	/* Another thread may be reading again. A terminal gives one line at a time. */
+	if (in._IO_read_ptr <= in._IO_read_base)
+		return input && input->kind == DESCRIPTOR_TERMINAL ? base : 0;
 	start = (uint64_t)in._IO_read_ptr - 1;
 	while (start > base && (uint64_t)in._IO_read_ptr - start <= COMMAND_SIZE &&
 	       program_read(&context->program, start - 1, &before, 1) && before != '\n')

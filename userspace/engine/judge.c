@@ -88,20 +88,24 @@ static bool clear_output(struct search *search, struct candidate *candidate)
 }
 
 /* These take more code to be read or more trials, so only a usable candidate meets them. */
-static const char *last_flaw(struct search *search, struct candidate *candidate)
+static const char *last_flaw(struct search *search, struct candidate *candidate, enum grade grade)
 {
 	if (!candidate->plan.raises && candidate->outcome->ending != ENDING_EXITS &&
 	    strategy_skips_handler(search->context, candidate->plan.frame))
 		return "it discards a jmp_buf that is still expected to be there";
 	if (!search_hears_afresh(search, candidate))
 		return "the program would misread its next command";
+	if (grade == GRADE_DROPPED && search_cuts_answer(search, candidate))
+		return "the start of its answer is out, and would pass for the whole";
 	return clear_output(search, candidate) ? NULL : "it leaves half a line of output";
 }
 
 void search_judge(struct search *search, struct candidate *candidate, bool may_survey)
 {
 	struct judgement judgement = weigh(search, candidate, may_survey);
-	const char *flaw = judgement.grade >= GRADE_DROPPED ? last_flaw(search, candidate) : NULL;
+	const char *flaw = judgement.grade >= GRADE_DROPPED ?
+				   last_flaw(search, candidate, judgement.grade) :
+				   NULL;
 
 	candidate->grade = flaw ? GRADE_REJECTED : judgement.grade;
 	candidate->reason = flaw ?: judgement.reason;

@@ -45,6 +45,8 @@ const struct outcome *search_follow(struct search *search, const struct candidat
 				    bool probe, enum sequel sequel);
 /* Whether the program would read its next command as it should, after @candidate. */
 bool search_hears_afresh(struct search *search, const struct candidate *candidate);
+/* Whether the command had printed the start of its answer, which silence would make the whole. */
+bool search_cuts_answer(struct search *search, const struct candidate *candidate);
 /* Finds out what the operation was about to do, and where the program waits. */
 void search_survey(struct search *search);
 /* Lets the operation go on from the frames within @limit too. */

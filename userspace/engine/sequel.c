@@ -213,3 +213,21 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 	       (!(owed & BIT(SEQUEL_WORD)) || takes_word(search, candidate)) &&
 	       (!(owed & BIT(SEQUEL_NAME)) || takes_name(search, candidate));
 }
+
+/* A repeat prints that start again: up to the same fault, or ahead of all that a probe prints. */
+bool search_cuts_answer(struct search *search, const struct candidate *candidate)
+{
+	const struct outcome *ours = candidate->outcome->sequels[SEQUEL_REPEAT];
+	const struct scene *scene = &search->scene;
+
+	for (unsigned int i = 0; ours && i < scene->trial_count; i++) {
+		const struct outcome *probe = scene->trials[i];
+
+		if (!scene->probes[i] || probe->ending != ENDING_WAITS || !does_more(probe, scene))
+			continue;
+		if (ours->next_same_fault ? output_weight(&ours->next_answer) :
+					    output_is_tail(&ours->next_answer, &probe->shown))
+			return true;
+	}
+	return false;
+}

@@ -102,6 +102,8 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 
 	if (!outcome->told)
 		return rejected("our message did not come out");
+	if (outcome->unflushed && outcome->terminal)
+		return rejected("our message would come out with the next command's answer");
 	/* After an error code, a probe that begins with the same words has only failed too. */
 	if (passes_for_result(candidate, scene) &&
 	    (candidate->plan.forwards || !is_error_code(candidate) || !fate->gives_up ||

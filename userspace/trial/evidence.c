@@ -388,6 +388,7 @@ void evidence_finish(struct sandbox *sandbox)
 	size_t size = read_buffered(sandbox, bytes);
 
 	show(sandbox, bytes, size, size);
+	outcome->unflushed = size && bytes[size - 1] != '\n' && has_message(sandbox, bytes, size);
 	sandbox->stale = size;
 	outcome->rest = evidence_rest(sandbox);
 	if (took_another_stack(sandbox)) {

@@ -5,6 +5,7 @@
  */
 #include "trial/follow_up.h"
 
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -135,6 +136,18 @@ static void note_buffers(struct outcome *outcome, const struct outcome *next)
 	outcome->input_size = next->input_size;
 }
 
+/* A line editor has echoed the line by the time that it gives the terminal back. */
+static void note_answer(struct outcome *outcome, const struct outcome *next)
+{
+	const char *start = next->shown.bytes;
+	size_t size = MIN(next->shown.size, sizeof(next->shown.bytes));
+	const char *echo_end = next->sets_terminal ? memchr(start, '\n', size) : NULL;
+	size_t skipped = echo_end ? echo_end + 1 - start : 0;
+
+	text_append(&outcome->next_answer, start + skipped, size - skipped,
+		    next->shown.size - skipped);
+}
+
 void follow_up(struct driver *driver, struct outcome *outcome)
 {
 	struct context *context = driver->sandbox.context;
@@ -159,6 +172,7 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 		outcome->next_same_fault = next.same_fault;
 		outcome->next_sets_terminal = next.sets_terminal;
 		merge_streams(&next, &outcome->next_shown);
+		note_answer(outcome, &next);
 		if (sequel == SEQUEL_WORD || sequel == SEQUEL_REPEAT)
 			send_again(driver, outcome, &next);
 		outcome->converses = converses || (may_converse && sequel == SEQUEL_BLANK &&

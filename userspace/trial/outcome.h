@@ -69,6 +69,7 @@ struct outcome {
 
 	bool told; /* our message came out */
 	bool told_client;
+	bool unflushed; /* it is still in stdout's buffer, with no line end to bring it out */
 	bool relayed; /* it came out only once the patch's own calls were over */
 	struct text shown; /* on standard output or a terminal, with what stdio still holds */
 	struct text errors; /* on standard error */
@@ -86,6 +87,7 @@ struct outcome {
 	enum ending next_ending;
 	int next_status;
 	struct text next_shown; /* on either stream */
+	struct text next_answer; /* on standard output, less a line editor's echo */
 	bool next_sets_terminal;
 	bool next_waited; /* the word met silence, and a semicolon was sent after it */
 	bool next_swallowed; /* the sequel met silence, and did not when it was sent again */

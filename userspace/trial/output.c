@@ -234,6 +234,20 @@ void output_without_start(const struct text *text, const struct text *other, str
 	memcpy(rest->bytes, text->bytes + common, MIN(rest->size, sizeof(rest->bytes)));
 }
 
+bool output_is_tail(const struct text *text, const struct text *tail)
+{
+	struct plain whole, part;
+	size_t size, start, length;
+
+	simplify(text, &whole);
+	simplify(tail, &part);
+	size = last_line(&whole) - whole.bytes;
+	length = last_line(&part) - part.bytes;
+	start = MIN(strcspn(part.bytes, " \n"), length);
+	return length && size > length && strcspn(whole.bytes, " \n") < size - length + start &&
+	       !memcmp(whole.bytes + size - length + start, part.bytes + start, length - start);
+}
+
 bool output_holds(const struct text *text, const char *message)
 {
 	struct plain plain;

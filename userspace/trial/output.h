@@ -43,4 +43,7 @@ size_t output_weight(const struct text *text);
 /* Sets @rest to @text, less the lines that @other begins with too. */
 void output_without_start(const struct text *text, const struct text *other, struct text *rest);
 
+/* Whether @tail is the end of @text, and lacks a word of it. Its own first word may be any. */
+bool output_is_tail(const struct text *text, const struct text *tail);
+
 #endif
