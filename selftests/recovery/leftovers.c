@@ -94,6 +94,32 @@ static void half_prints(long key)
 	printf("%ld\n", get_value(key));
 }
 
+KEPT static void mumble(const char *why)
+{
+	fputs(why, stdout);
+	served++;
+}
+
+KEPT static int print_or_mumble(long key)
+{
+	if (key > 1000) {
+		mumble("the key is too large");
+		return -1;
+	}
+	printf("value %ld\n", *find(key));
+	return 0;
+}
+
+/* It prompts by write(), so a complaint that ends no line stays in stdout's buffer. */
+static void mumbles(void)
+{
+	char line[64];
+
+	while (write(STDOUT_FILENO, "> ", 2) == 2 && read(STDIN_FILENO, line, sizeof(line)) > 0)
+		if (*line != '\n' && !print_or_mumble(*line - '0'))
+			served += fflush(stderr) + fflush(stderr) + fflush(stderr);
+}
+
 /* The innermost handler is known from an object that only the heap leads to. */
 static struct {
 	char far_off[4096];
@@ -167,6 +193,8 @@ static const struct style styles[] = {
 
 int main(int argc, char **argv)
 {
+	if (!strcmp(argv[1], "mumbles"))
+		mumbles();
 	setjmp(top);
 	return calculate(styles, argv[1]);
 }

@@ -329,6 +329,15 @@ class NothingMadeUp(Sessions):
         self.session.prompt()
         self.dies("0")
 
+    def test_half_an_answer_is_followed_by_our_message(self):
+        self.begin("lists", program="talker", settings={"strategies": "return"})
+        self.survives("0", shown=f"first of two\n\n{NULL}")
+
+    def test_or_else_stands_with_the_crash(self):
+        self.begin("lists-once", program="talker", settings={"strategies": "return"})
+        self.dies("0")
+        self.assertIn("pass for the whole", json.dumps(self.candidates()))
+
     def test_no_lexer_left_in_the_middle_of_a_command(self):
         self.begin("modal", program="tool")
         self.survives("0")
@@ -433,6 +442,10 @@ class Terminals(Protected):
 
     def test_half_a_line_of_output_is_never_shown(self):
         self.begin("leftovers", "half-prints")
+        self.assertEqual((self.type("0\n"), self.type("3\n")), ("", "value 21"))
+
+    def test_no_report_stays_in_the_buffer_for_the_next_answer(self):
+        self.begin("leftovers", "mumbles")
         self.assertEqual((self.type("0\n"), self.type("3\n")), ("", "value 21"))
 
     def test_the_rest_of_a_line_that_was_being_edited_does_not_run(self):

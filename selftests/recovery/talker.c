@@ -162,6 +162,27 @@ static void nests(long key)
 	busy = 0;
 }
 
+KEPT static void list(long key)
+{
+	if (!key)
+		puts("first of two");
+	fflush(stdout);
+	printf("value %ld\n", *find(key));
+	served++;
+}
+
+/* Its fault does not come again. */
+KEPT static void list_once(long key)
+{
+	static volatile long next;
+
+	if (!key)
+		puts("first of two");
+	fflush(stdout);
+	printf("value %ld\n", *find(key ?: next++));
+	served++;
+}
+
 static char screen[256];
 
 KEPT static void paint(const char *line)
@@ -223,8 +244,16 @@ static void panics(long key)
 }
 
 static const struct style styles[] = {
-	{ "asks", asks },   { "runs-on", runs_on }, { "embeds", embeds }, { "splices", splices },
-	{ "flags", flags }, { "nests", nests },	    { "panics", panics }, { NULL },
+	{ "asks", asks },
+	{ "runs-on", runs_on },
+	{ "embeds", embeds },
+	{ "splices", splices },
+	{ "flags", flags },
+	{ "nests", nests },
+	{ "panics", panics },
+	{ "lists", list },
+	{ "lists-once", list_once },
+	{ NULL },
 };
 
 int main(int argc, char **argv)

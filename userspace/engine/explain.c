@@ -95,6 +95,15 @@ static char *name_function(struct program *program, uint64_t address, char name[
 	return name;
 }
 
+static const char *last_touch(const struct plan *plan)
+{
+	if (plan->ends_answer)
+		return ", and end its answer with our message";
+	if (plan->skips_line)
+		return ", and skip the line";
+	return plan->clears_input ? ", and drop what was typed ahead" : "";
+}
+
 static void describe(struct context *context, const struct candidate *candidate,
 		     struct report_candidate *to)
 {
@@ -131,11 +140,7 @@ static void describe(struct context *context, const struct candidate *candidate,
 		else
 			SET(to->action, "return %d from %s", (int)plan->value, callee);
 	}
-	if (plan->skips_line || plan->clears_input)
-		strncat(to->action,
-			plan->skips_line ? ", and skip the line" :
-					   ", and drop what was typed ahead",
-			sizeof(to->action) - strlen(to->action) - 1);
+	strncat(to->action, last_touch(plan), sizeof(to->action) - strlen(to->action) - 1);
 }
 
 static void explain_candidate(struct context *context, const struct candidate *candidate,

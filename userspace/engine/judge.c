@@ -22,16 +22,20 @@ static void try_rival(struct search *search, struct candidate *candidate)
 	candidate->rival = rival ? rival->outcome : NULL;
 }
 
+static bool ends_alike(const struct search *search, const struct outcome *before,
+		       const struct outcome *after)
+{
+	return after->ending == before->ending && !after->status == !before->status &&
+	       !(after->held & search->scene.locks & ~before->held);
+}
+
 /* The grade rests on the trial without a plan's last touch. The one with it must only end as well. */
 static bool confirm(struct search *search, struct candidate *candidate)
 {
 	struct outcome *before = candidate->outcome;
-	const struct outcome *after;
 
 	search_try(search, candidate, false);
-	after = candidate->outcome;
-	if (after->ending == before->ending && !after->status == !before->status &&
-	    !(after->held & search->scene.locks & ~before->held))
+	if (ends_alike(search, before, candidate->outcome))
 		candidate->outcome = before;
 	return candidate->outcome == before;
 }
@@ -87,6 +91,23 @@ static bool clear_output(struct search *search, struct candidate *candidate)
 	return confirm(search, candidate);
 }
 
+/*
+ * What is out cannot be taken back, so our message must follow it. A repeat that did not fault may
+ * instead have answered at more length because the command is half done.
+ */
+static bool end_answer(struct search *search, struct candidate *candidate)
+{
+	struct candidate ended = *candidate;
+
+	if (!candidate->outcome->sequels[SEQUEL_REPEAT]->next_same_fault)
+		return false;
+	ended.plan.ends_answer = true;
+	search_run(search, &ended, false);
+	candidate->plan.ends_answer =
+		ended.outcome->told && ends_alike(search, candidate->outcome, ended.outcome);
+	return candidate->plan.ends_answer;
+}
+
 /* These take more code to be read or more trials, so only a usable candidate meets them. */
 static const char *last_flaw(struct search *search, struct candidate *candidate, enum grade grade)
 {
@@ -96,7 +117,9 @@ static const char *last_flaw(struct search *search, struct candidate *candidate,
 	if (!search_hears_afresh(search, candidate))
 		return "the program would misread its next command";
 	if (grade == GRADE_DROPPED && search_cuts_answer(search, candidate))
-		return "the start of its answer is out, and would pass for the whole";
+		return end_answer(search, candidate) ?
+			       NULL :
+			       "the start of its answer is out, and would pass for the whole";
 	return clear_output(search, candidate) ? NULL : "it leaves half a line of output";
 }
 
