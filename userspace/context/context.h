@@ -30,8 +30,7 @@ struct context {
 	/* Frames whose call of the runtime must end before any way out, or 0. */
 	unsigned int finishes; /* it needs only more stack */
 	unsigned int fails; /* it would recurse for ever, so its own callee is made to fail */
-	unsigned int
-		lender; /* a frame of the runtime that holds a lock while it calls back, or 0 */
+	unsigned int lender; /* a runtime's frame that calls back with a lock held, or 0 */
 	char message[64]; /* from a fixed vocabulary, so that it is safe as a format or as code */
 
 	struct holdings holdings;

@@ -69,7 +69,9 @@ void overflow_examine(struct context *context)
 	if (!context_runtime_recurses(context)) {
 		context->finishes = context->first;
 	} else if (calls_frame_is(context, context->first - 1, matchers)) {
-		context->finishes = calls_allocator(context) + 1;
+		int allocator = calls_allocator(context);
+
+		context->finishes = allocator < (int)context->recursion ? allocator + 1 : 0;
 		context->fails = context->first;
 	}
 }

@@ -176,7 +176,8 @@ static const struct outcome *find_conversation(struct search *search, const stru
 	for (unsigned int i = 0; i < search->tried.count; i++)
 		if (search->tried.all[i]->outcome == waiting)
 			probe = search->tried.all[i];
-	if (!search_follow(search, probe, true, SEQUEL_NONSENSE)->converses)
+	if ((!probe && waiting != search->scene.unharmed) ||
+	    !search_follow(search, probe, true, SEQUEL_NONSENSE)->converses)
 		return waiting;
 	search->trials.converses = true;
 	forget_trials(search);

@@ -74,7 +74,7 @@ int descriptor_own(struct descriptors *all, struct descriptor *descriptor);
 bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor);
 /* Whether the task has clients, or waits for some and not for a terminal's keys. */
 bool descriptors_serve(struct descriptors *all);
-/* Whether it has a file open for writing that is no log and no standard stream, or may have. */
+/* Whether it has a file of data open for writing, or may have. */
 bool descriptors_persist(struct descriptors *all);
 /* Whether descriptor_is_locked() holds for any of its files. */
 bool descriptors_lock(struct descriptors *all);

@@ -39,12 +39,14 @@ static bool stores_more(const struct outcome *outcome, const struct outcome *idl
 }
 
 /* A program that is on its way out saves what it can, and writes to everybody. */
-static bool is_dying(const struct scene *scene, const struct outcome *outcome)
+static bool is_dying(const struct scene *scene, unsigned int index)
 {
+	const struct outcome *outcome = scene->trials[index];
+
 	if (outcome->ending == ENDING_WAITS || outcome->ending == ENDING_EXITS)
 		return outcome->ending == ENDING_EXITS;
 	return (outcome->told && outcome->ending == ENDING_FAULTS) ||
-	       (scene->loop && outcome->rest > scene->loop);
+	       (scene->loop && outcome->rest > scene->loop && scene->probes[index] != PROBE_WHOLE);
 }
 
 /* A crash would leave such a file just as short, and no memory depends on it. */
@@ -98,7 +100,7 @@ struct audience scene_audience(const struct scene *scene)
 	int asker;
 
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
-		if (is_dying(scene, scene->trials[i]))
+		if (is_dying(scene, i))
 			continue;
 		note_trial(&audience, scene->trials[i], idle);
 		audience.probe_stores |= scene->probes[i] && stores_more(scene->trials[i], idle) &&
