@@ -7,8 +7,8 @@ crashed   The program or another client's connection was lost, as it is without 
 harmed    A made-up value, wrong state, a hang, a client left waiting, status 0 with work missing.
 """
 import re
-import signal
 import shlex
+import signal
 import subprocess
 import tempfile
 import tomllib
