@@ -80,7 +80,7 @@ class Session:
     """Standard input and output are pipes. Standard error is a file, which never fills."""
 
     def __init__(self, command, **options):
-        self.log = tempfile.TemporaryFile("a+", errors="backslashreplace", newline="")
+        self.log = tempfile.TemporaryFile()
         options = {"stderr": self.log, "start_new_session": True, **options}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                         bufsize=0, **options)
@@ -127,8 +127,9 @@ class Session:
 
     @property
     def errors(self):
-        self.log.seek(0)
-        return self.log.read()
+        """The writers share the file's offset, so it must not be moved."""
+        fd = self.log.fileno()
+        return os.pread(fd, os.fstat(fd).st_size, 0).decode(errors="backslashreplace")
 
     @property
     def tracer(self):
