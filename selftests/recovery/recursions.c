@@ -128,11 +128,43 @@ KEPT static void read_script(long key)
 	served++;
 }
 
+static jmp_buf top;
+
+KEPT __attribute__((noreturn)) static void jump_to_top(void)
+{
+	longjmp(top, 1);
+}
+
+KEPT static void unwind(void)
+{
+	depth = 0;
+}
+
+/* Only this, which the recursion never calls, shows what must go before the jump. */
+static void interrupts(long key)
+{
+	if (key > 1000) {
+		unwind();
+		jump_to_top();
+	}
+	served++;
+}
+
+KEPT static void nests(long key)
+{
+	if (key > 1000)
+		jump_to_top();
+	depth++;
+	if (key < 0)
+		nests(key);
+	else
+		printf("value %ld\n", *find(key) * depth);
+	depth--;
+}
+
 static const struct style styles[] = {
-	{ "evaluates", evaluate },
-	{ "remembers", remembers },
-	{ "dawdles", dawdles },
-	{ NULL },
+	{ "interrupts", interrupts }, { "nests", nests },     { "evaluates", evaluate },
+	{ "remembers", remembers },   { "dawdles", dawdles }, { NULL },
 };
 
 int main(int argc, char **argv)
@@ -142,5 +174,7 @@ int main(int argc, char **argv)
 	for (long key; !strcmp(argv[1], "resets") && (depth = 0, ask(&key));)
 		if (!served)
 			counts(key);
+	if (!strcmp(argv[1], "nests"))
+		setjmp(top);
 	return calculate(styles, argv[1]);
 }

@@ -295,6 +295,10 @@ class Recursions(Sessions):
         self.dies(DEEP)
         self.assertIn("keeps state for each turn", json.dumps(self.candidates()))
 
+    def test_a_jump_whose_clean_up_only_other_code_shows(self):
+        self.begin("nests", program="recursions")
+        self.survives(DEEP)
+
     def test_once_a_failure_is_seen_to_unwind_slowly_no_other_turn_is_tried(self):
         self.begin("dawdles", program="recursions")
         self.survives(DEEP)

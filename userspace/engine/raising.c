@@ -45,7 +45,7 @@ void try_jumps(struct search *search)
 		try_each(search, strategy_jumps);
 }
 
-/* Other arguments may mend a raiser that crashed, but not one that led nowhere. */
+/* Other arguments may mend a raiser that crashed, but only a clean-up one that led nowhere. */
 static bool is_dead_end(const struct search *search, const struct candidate *candidate)
 {
 	unsigned int tries = 0;
@@ -54,7 +54,9 @@ static bool is_dead_end(const struct search *search, const struct candidate *can
 		const struct candidate *other = search->tried.all[i];
 		const struct outcome *outcome = other->outcome;
 
-		if (other->subject != candidate->subject || other->way != candidate->way)
+		if (other->subject != candidate->subject || other->way != candidate->way ||
+		    (!candidate->has_message &&
+		     other->plan.steps->function != candidate->plan.steps->function))
 			continue;
 		tries += outcome->rest > other->plan.frame || (outcome->ending == ENDING_FAULTS &&
 							       outcome->status != SIGABRT) ?
@@ -154,6 +156,8 @@ void try_distant_errors(struct search *search)
 {
 	if (!search->best)
 		try_raisers(search, strategy_distant_raisers, RAISERS_WITH_MESSAGE);
+	if (!search->best && !search->scene.serves)
+		try_raisers(search, strategy_distant_raisers, RAISERS_WITHOUT);
 	if (!search->best && !search->scene.serves)
 		try_raisers(search, strategy_doubtful_raisers, RAISERS_DOUBTFUL);
 }

@@ -5,12 +5,14 @@
 #include <sys/param.h>
 
 #include "code/code.h"
+#include "code/exits.h"
 #include "code/sites.h"
 
 enum {
 	MAX_WEIGHT = 62,
 	MAX_CALLEES = 400,
 	MAX_MODULES = 2,
+	MAX_DISTANT_SILENT = 32,
 	MODULE_WINDOW = 256 << 10, /* bytes of code on either side of a frame's */
 	FUNCTION_ALIGN = 16,
 	/* In instructions. */
@@ -36,7 +38,7 @@ struct lead_scan {
 	struct context *context;
 	unsigned int budget;
 	struct callee callees[MAX_CALLEES];
-	unsigned int callee_count;
+	unsigned int callee_count, distant_silent;
 	enum reach reach;
 
 	/* Of the function that is being scanned. */
@@ -64,6 +66,18 @@ static bool same_steps(const struct lead *a, const struct lead *b)
 	return a->step_count == b->step_count;
 }
 
+/* Reporters are many, and so are a module's calls with no text. They must leave room for the rest. */
+static bool has_room(struct lead_scan *scan, const struct lead *lead)
+{
+	if (scan->reach == REACH_MODULE && !lead->has_message &&
+	    (lead->kind != LEAD_RAISER || scan->distant_silent == MAX_DISTANT_SILENT ||
+	     !(exits_of(&scan->context->program, lead->subject) & EXIT_JUMPS)))
+		return false;
+	if (lead->kind == LEAD_REPORTER)
+		return scan->leads.count - scan->distant_silent < LEADS_MAX / 2;
+	return scan->leads.count < LEADS_MAX;
+}
+
 static const struct lead *add(struct lead_scan *scan, struct lead *lead)
 {
 	struct leads *leads = &scan->leads;
@@ -74,10 +88,9 @@ static const struct lead *add(struct lead_scan *scan, struct lead *lead)
 			return &leads->all[i];
 		}
 	}
-	/* Reporters are many, and must leave room for the rest. */
-	if (leads->count >= (lead->kind == LEAD_REPORTER ? LEADS_MAX / 2 : LEADS_MAX) ||
-	    (scan->reach == REACH_MODULE && !lead->has_message))
+	if (!has_room(scan, lead))
 		return NULL;
+	scan->distant_silent += scan->reach == REACH_MODULE && !lead->has_message;
 	lead->votes = scan->weight;
 	lead->reach = scan->reach;
 	lead->frame = scan->frame;
