@@ -24,7 +24,7 @@ const char *const fault_phrases[FAULT_COUNT] = {
 const char *const ranking_names[RANKING_COUNT] = { "evidence", "paper", "conservative" };
 
 const char *const strategy_names[STRATEGY_COUNT] = {
-	"profile", "sbet", "ftet", "return", "fer", "voer",
+	"profile", "sbet", "ftet", "return", "fer", "voer", "continue", "interrupt",
 };
 
 const char *const ending_names[ENDING_COUNT] = {

@@ -28,9 +28,9 @@ bool search_is_over(const struct search *search)
 }
 
 static stage_fn *const stages[] = {
-	try_profiles,	    try_near_errors,	 try_far_errors,    judge_unheard,
-	try_silent_raisers, try_returns,	 try_line_restarts, try_far_errors_late,
-	try_jumps,	    try_flagged_returns, try_quitters,	    try_distant_errors,
+	try_profiles, try_near_errors,	  try_far_errors,      judge_unheard,  try_silent_raisers,
+	try_returns,  try_line_restarts,  try_far_errors_late, try_jumps,      try_flagged_returns,
+	try_quitters, try_distant_errors, try_interrupts,      try_next_round,
 };
 
 static void describe_scene(struct search *search)

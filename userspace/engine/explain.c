@@ -112,7 +112,7 @@ static void describe(struct context *context, const struct candidate *candidate,
 	char name[MAX_NAME], callee[MAX_NAME] = "";
 
 	name_function(program, candidate->subject, name);
-	if (!plan->raises)
+	if (!plan->raises && !plan->next_round)
 		name_function(program, frame_site(context_frame(context, plan->frame - 1)), callee);
 	switch (candidate->way) {
 	case WAY_PROFILE:
@@ -132,6 +132,16 @@ static void describe(struct context *context, const struct candidate *candidate,
 			SET(to->action, "fail %.64s by %.64s", callee, name);
 		else
 			SET(to->action, "report by %.56s, then return %d from %.56s", name,
+			    (int)plan->value, callee);
+		break;
+	case WAY_CONTINUE:
+		SET(to->action, "go on to the next command in %s", name);
+		break;
+	case WAY_INTERRUPT:
+		if (plan->raises)
+			SET(to->action, "interrupt it as Ctrl-C does");
+		else
+			SET(to->action, "interrupt it as Ctrl-C does, and return %d from %s",
 			    (int)plan->value, callee);
 		break;
 	case WAY_RETURN:

@@ -91,16 +91,11 @@ static bool clear_output(struct search *search, struct candidate *candidate)
 	return confirm(search, candidate);
 }
 
-/*
- * What is out cannot be taken back, so our message must follow it. A repeat that did not fault may
- * instead have answered at more length because the command is half done.
- */
+/* What is out cannot be taken back, so our message must follow it. */
 static bool end_answer(struct search *search, struct candidate *candidate)
 {
 	struct candidate ended = *candidate;
 
-	if (!candidate->outcome->sequels[SEQUEL_REPEAT]->next_same_fault)
-		return false;
 	ended.plan.ends_answer = true;
 	search_run(search, &ended, false);
 	candidate->plan.ends_answer =
@@ -111,12 +106,19 @@ static bool end_answer(struct search *search, struct candidate *candidate)
 /* These take more code to be read or more trials, so only a usable candidate meets them. */
 static const char *last_flaw(struct search *search, struct candidate *candidate, enum grade grade)
 {
+	enum cut cut;
+
 	if (!candidate->plan.raises && candidate->outcome->ending != ENDING_EXITS &&
 	    strategy_skips_handler(search->context, candidate->plan.frame))
 		return "it discards a jmp_buf that is still expected to be there";
 	if (!search_hears_afresh(search, candidate))
 		return "the program would misread its next command";
-	if (grade == GRADE_DROPPED && search_cuts_answer(search, candidate))
+	if (!search_keeps_pending(search, candidate))
+		return "it throws away the commands that the program has read ahead";
+	cut = grade == GRADE_DROPPED ? search_cuts_answer(search, candidate) : CUT_NOTHING;
+	if (cut == CUT_DOUBTFUL)
+		return "a repeat answers otherwise than a probe, as if the command were half done";
+	if (cut == CUT_ANSWER)
 		return end_answer(search, candidate) ?
 			       NULL :
 			       "the start of its answer is out, and would pass for the whole";

@@ -196,6 +196,24 @@ void try_returns(struct search *search)
 	}
 }
 
+void try_next_round(struct search *search)
+{
+	const struct outcome *waiting = search->scene.waiting;
+	struct candidates list = { .count = 0 };
+
+	if (search->best || search->scene.serves || !waiting || !waiting->reads_input ||
+	    !(search->settings->strategies & BIT(STRATEGY_CONTINUE)) ||
+	    context_in_runtime(search->context, waiting->rest))
+		return;
+	waiting = search_follow_probe(search, waiting, SEQUEL_UNWIND);
+	if (waiting && waiting->waiter)
+		strategy_rounds(search->context, waiting->rest, waiting->waiter, &list);
+	for (unsigned int i = 0; i < list.count && !search->best; i++) {
+		search_try(search, list.all[i], false);
+		search_judge(search, list.all[i], true);
+	}
+}
+
 /*
  * An interpreter may look for an error only between its steps, by a flag that its reporter sets. Any
  * value will then do, if the report is seen to stop what the value alone goes on to do.

@@ -43,10 +43,22 @@ void search_judge(struct search *search, struct candidate *candidate, bool may_s
 /* A trial again, with @sequel to follow, which is run only once. @tried is NULL for going on. */
 const struct outcome *search_follow(struct search *search, const struct candidate *tried,
 				    bool probe, enum sequel sequel);
+/* The same for the probe whose outcome that is. NULL if it has been forgotten. */
+const struct outcome *search_follow_probe(struct search *search, const struct outcome *probe,
+					  enum sequel sequel);
 /* Whether the program would read its next command as it should, after @candidate. */
 bool search_hears_afresh(struct search *search, const struct candidate *candidate);
+/* Whether it would still run those that it has read ahead, which an interrupt may throw away. */
+bool search_keeps_pending(struct search *search, const struct candidate *candidate);
+
+enum cut {
+	CUT_NOTHING,
+	CUT_DOUBTFUL, /* a repeat prints more than was left, but ends in another way */
+	CUT_ANSWER,
+};
+
 /* Whether the command had printed the start of its answer, which silence would make the whole. */
-bool search_cuts_answer(struct search *search, const struct candidate *candidate);
+enum cut search_cuts_answer(struct search *search, const struct candidate *candidate);
 /* Finds out what the operation was about to do, and where the program waits. */
 void search_survey(struct search *search);
 /* Lets the operation go on from the frames within @limit too. */

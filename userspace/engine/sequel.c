@@ -39,6 +39,15 @@ const struct outcome *search_follow(struct search *search, const struct candidat
 	return first->sequels[sequel] = again.outcome;
 }
 
+const struct outcome *search_follow_probe(struct search *search, const struct outcome *probe,
+					  enum sequel sequel)
+{
+	for (unsigned int i = 0; i < search->tried.count; i++)
+		if (search->tried.all[i]->outcome == probe)
+			return search_follow(search, search->tried.all[i], true, sequel);
+	return probe == search->scene.unharmed ? search_follow(search, NULL, true, sequel) : NULL;
+}
+
 static bool is_witness(const struct outcome *outcome)
 {
 	return outcome && outcome->ending == ENDING_WAITS && outcome->next_ending == ENDING_WAITS;
@@ -214,20 +223,55 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 	       (!(owed & BIT(SEQUEL_NAME)) || takes_name(search, candidate));
 }
 
+static bool runs_pending(struct search *search, const struct candidate *tried, bool probe)
+{
+	const struct outcome *hidden = tried ? tried->outcome : search->scene.unharmed;
+	const struct outcome *whole = search_follow(search, tried, probe, SEQUEL_PENDING);
+
+	return whole->ending != hidden->ending ||
+	       output_weight(&whole->shown) > output_weight(&hidden->shown);
+}
+
+/* Where those commands cannot be hidden, every trial must end with the answer to the last. */
+bool search_keeps_pending(struct search *search, const struct candidate *candidate)
+{
+	const struct outcome *outcome = candidate->outcome, *theirs;
+	struct witnesses witnesses;
+
+	if (!outcome->reads_input || outcome->terminal ||
+	    (candidate->way != WAY_INTERRUPT &&
+	     (candidate->way != WAY_RAISER || candidate->has_message)))
+		return true;
+	witnesses = find_witnesses(search, candidate);
+	if (!witnesses.count)
+		return true;
+	theirs = *witnesses.all ? witnesses.all[0]->outcome : search->scene.unharmed;
+	if (outcome->input_buffer && !search->trials.input_buffer &&
+	    !output_ends_alike(&outcome->shown, &theirs->shown))
+		return false;
+	return runs_pending(search, candidate, false) ||
+	       !runs_pending(search, *witnesses.all, true);
+}
+
 /* A repeat prints that start again: up to the same fault, or ahead of all that a probe prints. */
-bool search_cuts_answer(struct search *search, const struct candidate *candidate)
+enum cut search_cuts_answer(struct search *search, const struct candidate *candidate)
 {
 	const struct outcome *ours = candidate->outcome->sequels[SEQUEL_REPEAT];
 	const struct scene *scene = &search->scene;
+	enum cut cut = CUT_NOTHING;
 
 	for (unsigned int i = 0; ours && i < scene->trial_count; i++) {
 		const struct outcome *probe = scene->trials[i];
 
 		if (!scene->probes[i] || probe->ending != ENDING_WAITS || !does_more(probe, scene))
 			continue;
-		if (ours->next_same_fault ? output_weight(&ours->next_answer) :
-					    output_is_tail(&ours->next_answer, &probe->shown))
-			return true;
+		if (ours->next_same_fault && output_weight(&ours->next_answer))
+			return CUT_ANSWER;
+		if (ours->next_same_fault || !output_is_tail(&ours->next_answer, &probe->shown))
+			continue;
+		if (!ours->next_differs && output_ends_alike(&ours->next_answer, &probe->shown))
+			return CUT_ANSWER;
+		cut = CUT_DOUBTFUL;
 	}
-	return false;
+	return cut;
 }

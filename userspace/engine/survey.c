@@ -171,13 +171,9 @@ static const struct outcome *find_wait_without_farewell(struct search *search)
 /* What takes commands from a pipe need not prompt or flush, and so may look like a filter. */
 static const struct outcome *find_conversation(struct search *search, const struct outcome *waiting)
 {
-	const struct candidate *probe = NULL;
+	const struct outcome *babbled = search_follow_probe(search, waiting, SEQUEL_NONSENSE);
 
-	for (unsigned int i = 0; i < search->tried.count; i++)
-		if (search->tried.all[i]->outcome == waiting)
-			probe = search->tried.all[i];
-	if ((!probe && waiting != search->scene.unharmed) ||
-	    !search_follow(search, probe, true, SEQUEL_NONSENSE)->converses)
+	if (!babbled || !babbled->converses)
 		return waiting;
 	search->trials.converses = true;
 	forget_trials(search);
@@ -232,6 +228,7 @@ void search_survey(struct search *search)
 		waiting = find_conversation(search, waiting);
 	if (!waiting)
 		return;
+	scene->waiting = waiting;
 	find_mid_line(scene, waiting);
 	scene->loop = MAX(waiting->rest, 1);
 	if ((scene->serves || scene->persists) && !scene_audience(scene).finished) {

@@ -94,6 +94,8 @@ struct judgement grade_candidate(const struct candidate *candidate, const struct
 			       wanting(WANT_CLEAR_INPUT) :
 			       rejected(
 				       "the rest of the line that was being read would run as a command");
+	if (candidate->way == WAY_INTERRUPT || candidate->way == WAY_CONTINUE)
+		return grade_drop(candidate, scene);
 	if (candidate->way == WAY_RETURN || candidate->way == WAY_REPORT)
 		return grade_return(candidate, scene);
 	return grade_raise(candidate, scene);

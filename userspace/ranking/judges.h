@@ -34,6 +34,7 @@ static inline struct judgement wanting(enum want want)
 #define EXITS_IN_VAIN "it exits, which saves nothing and loses the core"
 
 struct judgement grade_raise(const struct candidate *candidate, const struct scene *scene);
+struct judgement grade_drop(const struct candidate *candidate, const struct scene *scene);
 struct judgement grade_return(const struct candidate *candidate, const struct scene *scene);
 /* Unless the client is sent our message, or the runtime's own error, it is hung up on. */
 struct judgement for_client(const struct candidate *candidate, const struct scene *scene,

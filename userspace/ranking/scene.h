@@ -41,6 +41,7 @@ struct scene {
 	/* Of the survey: trials in which the operation goes on, and one in which it is left out. */
 	bool surveyed;
 	unsigned int loop; /* the frame that waits for new input, or 0 if none does */
+	const struct outcome *waiting; /* the probe that showed it */
 	const struct outcome *idle; /* a return straight into @loop; may be NULL */
 	bool mid_line; /* a line editor has taken part of a line, and the rest is still to be read */
 	bool unprompted; /* that may be so, and is if any way out brings a prompt */

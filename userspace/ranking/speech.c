@@ -55,11 +55,16 @@ bool complains(const struct outcome *outcome, const struct outcome *other)
 	return output_weight(&outcome->errors) > (other ? output_weight(&other->errors) : 0);
 }
 
+bool repeats_answer(const struct outcome *outcome, const struct outcome *other,
+		    const struct scene *scene)
+{
+	return output_overlaps(&outcome->shown, &other->shown, idle_text(scene));
+}
+
 bool echoes_success(const struct outcome *outcome, const struct scene *scene)
 {
 	for (unsigned int i = 0; i < scene->trial_count; i++)
-		if (scene->probes[i] &&
-		    output_overlaps(&outcome->shown, &scene->trials[i]->shown, idle_text(scene)))
+		if (scene->probes[i] && repeats_answer(outcome, scene->trials[i], scene))
 			return true;
 	return false;
 }

@@ -12,6 +12,9 @@ extern const struct text no_text;
 bool may_be_dropped(const struct outcome *outcome, const struct scene *scene);
 bool is_silent(const struct candidate *candidate, const struct scene *scene);
 bool complains(const struct outcome *outcome, const struct outcome *other);
+/* Whether one of its lines begins as the answer of @other does. */
+bool repeats_answer(const struct outcome *outcome, const struct outcome *other,
+		    const struct scene *scene);
 bool echoes_success(const struct outcome *outcome, const struct scene *scene);
 /* Whether it prints the first lines of a success, such as a heading, and leaves out the rest. */
 bool stops_short(const struct outcome *outcome, const struct scene *scene);

@@ -17,6 +17,8 @@ enum way {
 	WAY_JUMP,
 	WAY_RETURN,
 	WAY_REPORT, /* a return, after a call of the function that the program reports errors with */
+	WAY_CONTINUE, /* with the next round of the loop that reads commands */
+	WAY_INTERRUPT, /* a call of its handler of SIGINT, and a return if that does not jump */
 };
 
 /* How far a runtime undoes what a failed operation has done. */

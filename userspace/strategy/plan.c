@@ -284,6 +284,8 @@ static struct regs final_regs(struct context *context, const struct plan *plan)
 	const struct frame *frame = context_frame(context, plan->frame);
 	struct regs regs = context->thread.regs;
 
+	if (plan->next_round)
+		return *plan->next_round;
 	arch.settle(&regs);
 	frame_restore(frame, &regs);
 	if (plan->raises) {

@@ -50,6 +50,7 @@ struct plan {
 	unsigned int frame;
 	int64_t value;
 	bool forwards; /* the last step's result is returned in its place */
+	const struct regs *next_round; /* if not NULL, @frame goes on with these instead */
 
 	uint64_t releases; /* a mask of the context's holdings */
 	bool hangs_up; /* on @client, before all else; a batch job's is its standard output */

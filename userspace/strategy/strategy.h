@@ -34,6 +34,9 @@ struct candidate *strategy_return(struct context *context, unsigned int frame, i
 				  struct candidates *list);
 /* Whether @frame's callee is a function that can be returned from. */
 bool strategy_can_return(struct context *context, unsigned int frame);
+/* Ways into the next round of @frame's loop. @waiter is that frame, as it waits in a probe. */
+void strategy_rounds(struct context *context, unsigned int frame, const struct regs *waiter,
+		     struct candidates *list);
 /* Plans that only call a function by which the program reports errors, to go before a return. */
 strategy_fn strategy_reporters;
 /* Returns into @frame of what a reporter returns, as its callee makes them. @list is empty. */

@@ -77,7 +77,7 @@ static void send_again(struct driver *driver, struct outcome *outcome, const str
 	struct outcome unused, again;
 	struct text shown;
 
-	if (!silent && (!awaits_line(first) || driver->trials->sequel != SEQUEL_WORD))
+	if (!awaits_line(first))
 		return;
 	type_sequel(driver, &unused, &again);
 	merge_streams(&again, &shown);

@@ -168,6 +168,18 @@ bool trial_lost_handler(struct trials *trials)
 	return lost;
 }
 
+uint64_t trial_find_handler(struct trials *trials, int signal)
+{
+	struct signal_action action = { 0 };
+	struct outcome outcome;
+	struct driver driver;
+
+	if (driver_init(&driver, trials, &outcome))
+		instance_action(&driver.sandbox.instance, signal, NULL, &action);
+	driver_deinit(&driver);
+	return program_is_code(&trials->context->program, action.handler) ? action.handler : 0;
+}
+
 bool trial_faults(struct trials *trials, const struct thread *thread, siginfo_t *fault)
 {
 	struct stop stop = { STOP_GONE };

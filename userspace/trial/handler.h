@@ -19,5 +19,7 @@ bool trial_faults(struct trials *trials, const struct thread *thread, siginfo_t 
 
 /* Whether the incident's repairer is gone because it gave up on this fault. */
 bool trial_lost_handler(struct trials *trials);
+/* The function that the program handles @signal with, or 0. */
+uint64_t trial_find_handler(struct trials *trials, int signal);
 
 #endif

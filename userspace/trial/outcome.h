@@ -36,6 +36,8 @@ enum sequel {
 	SEQUEL_REPEAT, /* the command that failed */
 	SEQUEL_NAME, /* its first word */
 	SEQUEL_NONSENSE, /* and then the end of the input */
+	SEQUEL_PENDING, /* nothing, but the commands that it has read ahead are not hidden */
+	SEQUEL_UNWIND, /* nothing, but its stack is unwound */
 	SEQUEL_COUNT,
 };
 
@@ -96,6 +98,7 @@ struct outcome {
 	const struct outcome
 		*sequels[SEQUEL_COUNT]; /* the same trial with another, once it is run */
 
+	const struct regs *waiter; /* with SEQUEL_UNWIND: those of the frame @rest, or NULL */
 	uint64_t streams; /* a digest of where descriptors 0 to 2 lead at the end */
 	uint64_t blocked;
 	uint64_t held; /* a mask of the context's holdings */

@@ -248,6 +248,27 @@ bool output_is_tail(const struct text *text, const struct text *tail)
 	       !memcmp(whole.bytes + size - length + start, part.bytes + start, length - start);
 }
 
+/* The last line that is no prompt. */
+static const char *last_answer(struct plain *plain)
+{
+	char *end = strrchr(plain->bytes, '\n');
+
+	*(end ?: plain->bytes) = '\0';
+	return last_line(plain);
+}
+
+bool output_ends_alike(const struct text *text, const struct text *tail)
+{
+	struct plain one, other;
+	const char *line, *end;
+
+	simplify(text, &one);
+	simplify(tail, &other);
+	line = last_answer(&one);
+	end = last_answer(&other);
+	return strlen(line) >= strlen(end) && !strcmp(line + strlen(line) - strlen(end), end);
+}
+
 bool output_holds(const struct text *text, const char *message)
 {
 	struct plain plain;

@@ -45,5 +45,7 @@ void output_without_start(const struct text *text, const struct text *other, str
 
 /* Whether @tail is the end of @text, and lacks a word of it. Its own first word may be any. */
 bool output_is_tail(const struct text *text, const struct text *tail);
+/* Whether the last finished line of @tail is the end of that of @text. */
+bool output_ends_alike(const struct text *text, const struct text *tail);
 
 #endif

@@ -15,6 +15,7 @@
 
 enum {
 	MAX_SKIPS = 32,
+	MAX_POPS = 32,
 	MAX_BLANKED = 64 << 10,
 	PATCH_TAIL = 16, /* bytes, and fewer than any message has */
 };
@@ -41,6 +42,8 @@ static void hide_later_input(struct driver *driver)
 	const struct farewells *farewells = &driver->trials->farewells;
 	char blanks[FAREWELL_MAX_SIZE];
 
+	if (driver->trials->sequel == SEQUEL_PENDING)
+		return;
 	memset(blanks, ' ', sizeof(blanks));
 	for (unsigned int i = 0; i < farewells->count; i++)
 		instance_write(&driver->sandbox.instance, farewells->all[i].address, blanks,
@@ -63,13 +66,40 @@ static bool apply(struct instance *instance, const struct patch *patch)
 	return !tracee_write_patch(instance->pid, patch);
 }
 
+static bool read_instance(void *instance, uint64_t address, void *buffer, size_t size)
+{
+	return instance_read(instance, address, buffer, size);
+}
+
+/* Unwinds as far as the callee of the frame outside @rest. */
+static const struct regs *find_waiter(struct instance *instance, unsigned int rest)
+{
+	struct context *context = instance->context;
+	struct stack_reader reader = { read_instance, instance };
+	struct regs *waiter = program_alloc(&context->program, sizeof(*waiter));
+
+	for (unsigned int pops = 1; pops < MAX_POPS && rest + 1 < context->stack.count; pops++) {
+		struct regs outer = instance->regs;
+
+		if (!stack_pop(&context->program, &reader, pops, &outer))
+			break;
+		if (regs_sp(&outer) == frame_sp(context_frame(context, rest + 1)))
+			return pops > 1 ? waiter : NULL;
+		*waiter = outer;
+	}
+	return NULL;
+}
+
 static void finish(struct driver *driver)
 {
 	struct sandbox *sandbox = &driver->sandbox;
 	struct outcome *outcome = sandbox->outcome, next = { 0 };
 
 	evidence_finish(sandbox);
-	if (outcome->ending != ENDING_WAITS || !driver->trials->follows_up)
+	if (driver->trials->sequel == SEQUEL_UNWIND && strands_in_faulter(&sandbox->strands))
+		outcome->waiter = find_waiter(&sandbox->instance, outcome->rest);
+	if (outcome->ending != ENDING_WAITS || !driver->trials->follows_up ||
+	    driver->trials->sequel >= SEQUEL_PENDING)
 		return;
 	sandbox->outcome = &next;
 	if (driver->trials->lingers) {
@@ -81,11 +111,6 @@ static void finish(struct driver *driver)
 	if (outcome->reads_input)
 		follow_up(driver, outcome);
 	sandbox->outcome = outcome;
-}
-
-static bool read_instance(void *instance, uint64_t address, void *buffer, size_t size)
-{
-	return instance_read(instance, address, buffer, size);
 }
 
 /* An abort never gets as far as its signal. */
