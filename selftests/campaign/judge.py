@@ -22,9 +22,10 @@ def fate_of(run: Run, request: Request, reply: Reply) -> str:
     program = run.program
     if reply.text == request.answer:
         return "answered"
-    if error := re.search(program.error, reply.text) or NAMES_THE_FAULT.search(reply.text):
-        # What precedes an error must be true, as far as it goes.
-        if request.answer.startswith(reply.text[:error.start()].strip()):
+    if errors := [found.start() for pattern in (program.error, NAMES_THE_FAULT)
+                  if (found := re.search(pattern, reply.text))]:
+        # What precedes the first error must be true, as far as it goes.
+        if request.answer.startswith(reply.text[:min(errors)].strip()):
             return "got an error"
     elif request.answer.startswith(reply.text):
         if not program.serves and run.complained():

@@ -317,7 +317,8 @@ static void scan_streams(struct finder *finder)
 
 		if (program_word(program, owner) == self)
 			add(finder, (struct holding){ HOLDING_OWNED, owner, .lock = stream,
-						      .release = "funlockfile" });
+						      .release = "funlockfile",
+						      .in_call = !!finder->context->first });
 		stream = program_word(program, stream + offsetof(FILE, _chain));
 	}
 }

@@ -46,6 +46,7 @@ static void describe_scene(struct search *search)
 				      &scene->anchors, &scene->depths };
 
 		*masks[holding->kind] |= 1UL << i;
+		scene->call_locks |= (uint64_t)holding->in_call << i;
 		scene->anchor_frames[i] = holding->frame;
 	}
 	scene->traced_client = NO_CLIENT;

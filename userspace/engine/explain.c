@@ -98,7 +98,7 @@ static char *name_function(struct program *program, uint64_t address, char name[
 static const char *last_touch(const struct plan *plan)
 {
 	if (plan->ends_answer)
-		return ", and end its answer with our message";
+		return ", and print our message";
 	if (plan->skips_line)
 		return ", and skip the line";
 	return plan->clears_input ? ", and drop what was typed ahead" : "";

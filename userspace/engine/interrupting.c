@@ -62,7 +62,7 @@ void try_interrupts(struct search *search)
 	struct candidate model = { STRATEGY_INTERRUPT, WAY_INTERRUPT };
 
 	/* To a server it means "shut down", and a program that blocks it is not ready for it. */
-	if (search->best || search->scene.serves ||
+	if (search->best || search->scene.serves || !search->scene.waiting ||
 	    !(search->settings->strategies & BIT(STRATEGY_INTERRUPT)) ||
 	    context->thread.blocked & BIT(SIGINT - 1))
 		return;

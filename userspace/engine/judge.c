@@ -118,7 +118,9 @@ static const char *last_flaw(struct search *search, struct candidate *candidate,
 	cut = grade == GRADE_DROPPED ? search_cuts_answer(search, candidate) : CUT_NOTHING;
 	if (cut == CUT_DOUBTFUL)
 		return "a repeat answers otherwise than a probe, as if the command were half done";
-	if (cut == CUT_ANSWER)
+	/* What it says of an interrupt would blame the user. */
+	if (cut == CUT_ANSWER ||
+	    (candidate->way == WAY_INTERRUPT && !is_silent(candidate, &search->scene)))
 		return end_answer(search, candidate) ?
 			       NULL :
 			       "the start of its answer is out, and would pass for the whole";

@@ -198,16 +198,18 @@ void try_returns(struct search *search)
 
 void try_next_round(struct search *search)
 {
-	const struct outcome *waiting = search->scene.waiting;
+	struct context *context = search->context;
+	const struct outcome *waiting = search->scene.waiting, *unwound;
 	struct candidates list = { .count = 0 };
 
 	if (search->best || search->scene.serves || !waiting || !waiting->reads_input ||
 	    !(search->settings->strategies & BIT(STRATEGY_CONTINUE)) ||
-	    context_in_runtime(search->context, waiting->rest))
+	    waiting->rest + 1 == context->stack.count || context_in_runtime(context, waiting->rest))
 		return;
-	waiting = search_follow_probe(search, waiting, SEQUEL_UNWIND);
-	if (waiting && waiting->waiter)
-		strategy_rounds(search->context, waiting->rest, waiting->waiter, &list);
+	search->trials.loop_caller = context_frame(context, waiting->rest + 1);
+	unwound = search_follow_probe(search, waiting, SEQUEL_UNWIND);
+	if (unwound && unwound->waiter)
+		strategy_rounds(context, waiting->rest, unwound->waiter, &list);
 	for (unsigned int i = 0; i < list.count && !search->best; i++) {
 		search_try(search, list.all[i], false);
 		search_judge(search, list.all[i], true);

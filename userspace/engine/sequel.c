@@ -5,6 +5,7 @@
  * What that brings is set beside what it brings in witnesses, the trials that discard fewer frames.
  */
 #include <string.h>
+#include <sys/param.h>
 
 #include "engine/search.h"
 #include "ranking/speech.h"
@@ -259,12 +260,14 @@ enum cut search_cuts_answer(struct search *search, const struct candidate *candi
 	const struct outcome *ours = candidate->outcome->sequels[SEQUEL_REPEAT];
 	const struct scene *scene = &search->scene;
 	enum cut cut = CUT_NOTHING;
+	size_t longest = 0;
 
 	for (unsigned int i = 0; ours && i < scene->trial_count; i++) {
 		const struct outcome *probe = scene->trials[i];
 
 		if (!scene->probes[i] || probe->ending != ENDING_WAITS || !does_more(probe, scene))
 			continue;
+		longest = MAX(longest, output_weight(&probe->shown));
 		if (ours->next_same_fault && output_weight(&ours->next_answer))
 			return CUT_ANSWER;
 		if (ours->next_same_fault || !output_is_tail(&ours->next_answer, &probe->shown))
@@ -273,5 +276,6 @@ enum cut search_cuts_answer(struct search *search, const struct candidate *candi
 			return CUT_ANSWER;
 		cut = CUT_DOUBTFUL;
 	}
-	return cut;
+	/* What a probe makes up need not be like the end of the true answer, but is as much shorter. */
+	return !cut && longest && output_weight(&ours->next_answer) > longest ? CUT_ANSWER : cut;
 }

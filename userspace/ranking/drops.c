@@ -22,8 +22,13 @@ static bool flag_stops_command(const struct candidate *candidate, const struct s
 static struct judgement grade_interrupt(const struct candidate *candidate,
 					const struct scene *scene)
 {
+	const struct text *errors = &scene->waiting->errors;
+
 	if (!candidate->outcome->left_patch && candidate->plan.raises)
 		return rejected("the interrupt asks what to do");
+	/* After an error, the probe's prompt may be a debugger's too. */
+	if (!output_is_silent(errors, errors, NULL) && output_prompts(scene->waiting))
+		return guessed("the program's ordinary prompt was not seen");
 	if (echoes_success(candidate->outcome, scene) ||
 	    (!candidate->plan.raises && !flag_stops_command(candidate, scene)))
 		return guessed("the interrupt is not seen to stop the command");
@@ -50,7 +55,7 @@ struct judgement grade_drop(const struct candidate *candidate, const struct scen
 
 	if (outcome->ending != ENDING_WAITS || !outcome->reads_input)
 		return guessed("the program did not go back to its input");
-	if (scene->waiting && output_prompts(scene->waiting) != output_prompts(outcome))
+	if (output_prompts(scene->waiting) != output_prompts(outcome))
 		return rejected("it leaves the program with another prompt");
 	flaw = skipped_cleanup(candidate, scene) ?: half_done(candidate, scene);
 	if (flaw)

@@ -137,7 +137,9 @@ uint64_t scene_kept_locks(const struct scene *scene)
 {
 	const struct outcome *unharmed = scene->unharmed;
 
-	return unharmed && unharmed->ending == ENDING_WAITS ? unharmed->held & scene->locks : 0;
+	return unharmed && unharmed->ending == ENDING_WAITS ?
+		       unharmed->held & scene->locks & ~scene->call_locks :
+		       0;
 }
 
 uint64_t scene_released_locks(const struct scene *scene)

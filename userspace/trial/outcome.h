@@ -98,7 +98,7 @@ struct outcome {
 	const struct outcome
 		*sequels[SEQUEL_COUNT]; /* the same trial with another, once it is run */
 
-	const struct regs *waiter; /* with SEQUEL_UNWIND: those of the frame @rest, or NULL */
+	const struct regs *waiter; /* with SEQUEL_UNWIND: those of the loop's frame, or NULL */
 	uint64_t streams; /* a digest of where descriptors 0 to 2 lead at the end */
 	uint64_t blocked;
 	uint64_t held; /* a mask of the context's holdings */

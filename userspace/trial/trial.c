@@ -42,8 +42,6 @@ static void hide_later_input(struct driver *driver)
 	const struct farewells *farewells = &driver->trials->farewells;
 	char blanks[FAREWELL_MAX_SIZE];
 
-	if (driver->trials->sequel == SEQUEL_PENDING)
-		return;
 	memset(blanks, ' ', sizeof(blanks));
 	for (unsigned int i = 0; i < farewells->count; i++)
 		instance_write(&driver->sandbox.instance, farewells->all[i].address, blanks,
@@ -71,23 +69,35 @@ static bool read_instance(void *instance, uint64_t address, void *buffer, size_t
 	return instance_read(instance, address, buffer, size);
 }
 
-/* Unwinds as far as the callee of the frame outside @rest. */
-static const struct regs *find_waiter(struct instance *instance, unsigned int rest)
+/* The registers of the frame that @caller has called. */
+static const struct regs *find_waiter(struct instance *instance, const struct frame *caller)
 {
-	struct context *context = instance->context;
+	struct program *program = &instance->context->program;
 	struct stack_reader reader = { read_instance, instance };
-	struct regs *waiter = program_alloc(&context->program, sizeof(*waiter));
+	struct regs *waiter = program_alloc(program, sizeof(*waiter));
 
-	for (unsigned int pops = 1; pops < MAX_POPS && rest + 1 < context->stack.count; pops++) {
+	for (unsigned int pops = 1; pops < MAX_POPS; pops++) {
 		struct regs outer = instance->regs;
 
-		if (!stack_pop(&context->program, &reader, pops, &outer))
+		if (!stack_pop(program, &reader, pops, &outer))
 			break;
-		if (regs_sp(&outer) == frame_sp(context_frame(context, rest + 1)))
+		if (regs_sp(&outer) == frame_sp(caller))
 			return pops > 1 ? waiter : NULL;
 		*waiter = outer;
 	}
 	return NULL;
+}
+
+/* A frame that is left and made again looks as if it had stayed, unless it cannot return. */
+static void prepare(struct driver *driver)
+{
+	const struct frame *caller = driver->trials->loop_caller;
+
+	if (driver->trials->sequel == SEQUEL_UNWIND)
+		instance_write(&driver->sandbox.instance, caller->pc_slot, &(uint64_t){ 0 },
+			       sizeof(uint64_t));
+	if (driver->trials->sequel != SEQUEL_PENDING)
+		hide_later_input(driver);
 }
 
 static void finish(struct driver *driver)
@@ -96,8 +106,9 @@ static void finish(struct driver *driver)
 	struct outcome *outcome = sandbox->outcome, next = { 0 };
 
 	evidence_finish(sandbox);
-	if (driver->trials->sequel == SEQUEL_UNWIND && strands_in_faulter(&sandbox->strands))
-		outcome->waiter = find_waiter(&sandbox->instance, outcome->rest);
+	if (driver->trials->sequel == SEQUEL_UNWIND && outcome->reads_input &&
+	    !outcome->handed_over)
+		outcome->waiter = find_waiter(&sandbox->instance, driver->trials->loop_caller);
 	if (outcome->ending != ENDING_WAITS || !driver->trials->follows_up ||
 	    driver->trials->sequel >= SEQUEL_PENDING)
 		return;
@@ -167,7 +178,7 @@ void trial_run(struct trials *trials, const struct trial *trial, struct outcome 
 		goto out;
 	if (!apply(&driver.sandbox.instance, &trial->patch))
 		sandbox_end(&driver.sandbox, ENDING_FAULTS, SIGSEGV);
-	hide_later_input(&driver);
+	prepare(&driver);
 	while (!driver_ended(&driver)) {
 		struct stop stop = driver_run(&driver, false, 0);
 
@@ -195,7 +206,7 @@ void trial_go_on(struct trials *trials, struct outcome *outcome)
 	struct driver driver;
 
 	if (driver_init(&driver, trials, outcome)) {
-		hide_later_input(&driver);
+		prepare(&driver);
 		for (int skips = 0; !driver_ended(&driver);) {
 			struct stop stop = driver_run(&driver, false, 0);
 

@@ -27,6 +27,7 @@ struct trials {
 	bool converses; /* it has been seen to take commands, though it gives no prompt */
 	enum sequel sequel; /* or this in its place */
 	char command[COMMAND_SIZE]; /* the line of SEQUEL_REPEAT or SEQUEL_NAME */
+	const struct frame *loop_caller; /* of SEQUEL_UNWIND */
 	enum counter counter; /* as the trials have found it */
 	bool miscounted; /* the hardware's count has a gap, so no more trials are run */
 	int error; /* why an instance could not be made */
