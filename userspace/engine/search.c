@@ -72,6 +72,7 @@ void search_run(struct search *search, struct candidate *candidate, bool probe)
 	if (!trials_are_late(&search->trials) &&
 	    plan_lower(search->context, &plan, &trial.patch, &trial.signal_frames))
 		trial_run(&search->trials, &trial, candidate->outcome);
+	candidate->outcome->raised = plan.raises;
 	/* The real raiser was seen to be counting the recursion down. */
 	if (candidate->stand_in)
 		candidate->outcome->held &= ~search->scene.depths;

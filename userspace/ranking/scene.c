@@ -45,8 +45,10 @@ static bool is_dying(const struct scene *scene, unsigned int index)
 
 	if (outcome->ending == ENDING_WAITS || outcome->ending == ENDING_EXITS)
 		return outcome->ending == ENDING_EXITS;
-	return (outcome->told && outcome->ending == ENDING_FAULTS) ||
-	       (scene->loop && outcome->rest > scene->loop && scene->probes[index] != PROBE_WHOLE);
+	if (outcome->ending == ENDING_FAULTS && (outcome->told || outcome->raised))
+		return true;
+	return scene->waiting && outcome->rest > scene->waiting->rest &&
+	       scene->probes[index] != PROBE_WHOLE;
 }
 
 /* A crash would leave such a file just as short, and no memory depends on it. */

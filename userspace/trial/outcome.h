@@ -48,6 +48,7 @@ struct outcome {
 	unsigned int calls; /* system calls */
 	/* The innermost of the context's frames that is still on the stack at the end. */
 	unsigned int rest;
+	bool raised; /* the patch's last step was not meant to return */
 	bool returned; /* every step of the patch did */
 	bool left_patch; /* its stack has been used again, if only by frames just like the old ones */
 	bool unwinding; /* a count of the recursion's depth has begun to fall */
