@@ -113,7 +113,7 @@ int context_init(struct context *context, struct incident *incident)
 	context->fault = FAULT_WILD;
 	context->turns = context->recursion = context->first = context->stack.count =
 		context->stack.depth = 0;
-	context->finishes = context->fails = context->lender = 0;
+	context->finishes = context->fails = context->lender = context->cleanup_count = 0;
 	context->message[0] = '\0';
 	context->holdings = (struct holdings){ 0 };
 	context->leads = NULL;

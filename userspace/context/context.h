@@ -11,6 +11,10 @@
 /* Every message that a recovery raises begins so, and a trial looks for it in the output. */
 #define MESSAGE_MARK "reprieve: "
 
+enum {
+	CLEANUPS_MAX = 3
+};
+
 struct context {
 	struct incident *incident;
 	struct program program;
@@ -31,6 +35,8 @@ struct context {
 	unsigned int finishes; /* it needs only more stack */
 	unsigned int fails; /* it would recurse for ever, so its own callee is made to fail */
 	unsigned int lender; /* a runtime's frame that calls back with a lock held, or 0 */
+	uint64_t cleanups[CLEANUPS_MAX]; /* as libc_find_cleanups() describes */
+	unsigned int cleanup_count;
 	char message[64]; /* from a fixed vocabulary, so that it is safe as a format or as code */
 
 	struct holdings holdings;

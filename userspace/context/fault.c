@@ -366,6 +366,7 @@ const char *fault_classify(struct context *context)
 	if (is_amid_locking(context))
 		return "it failed in the middle of taking or releasing a lock";
 	context->lender = find_lender(context);
+	libc_find_cleanups(context);
 	/* A call that only ran out of stack is let finish. */
 	if (context->fault != FAULT_STACK && in_allocator(context))
 		return "it failed inside the memory allocator, so the heap may be corrupted";

@@ -138,20 +138,18 @@ static bool read_cleanup(struct context *context, uint64_t address,
 	       program_is_code(&context->program, (uint64_t)buffer->__routine);
 }
 
-unsigned int libc_cleanups(struct context *context, uint64_t buffers[LIBC_MAX_CLEANUPS])
+void libc_find_cleanups(struct context *context)
 {
 	struct _pthread_cleanup_buffer buffer;
 	uint64_t words[THREAD_WORDS];
-	unsigned int count = 0;
 
 	if (!context->first || context_is_raised(context) ||
 	    !program_read(&context->program, libc_thread(context, &context->thread.regs), words,
 			  sizeof(words)))
-		return 0;
-	for (int i = 0; i < THREAD_WORDS && !count; i++)
+		return;
+	for (int i = 0; i < THREAD_WORDS && !context->cleanup_count; i++)
 		for (uint64_t at = words[i];
-		     count < LIBC_MAX_CLEANUPS && read_cleanup(context, at, &buffer);
+		     context->cleanup_count < CLEANUPS_MAX && read_cleanup(context, at, &buffer);
 		     at = (uint64_t)buffer.__prev)
-			buffers[count++] = at;
-	return count;
+			context->cleanups[context->cleanup_count++] = at;
 }

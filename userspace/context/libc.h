@@ -7,10 +7,6 @@
 
 #include "context/context.h"
 
-enum {
-	LIBC_MAX_CLEANUPS = 3
-};
-
 /* Each address is 0 where the C library is not glibc, or has no symbols. */
 uint64_t libc_errno_address(struct context *context);
 /* The control block of the thread that has @regs, which is its pthread_t. */
@@ -36,9 +32,9 @@ struct read_ahead {
 struct read_ahead libc_read_ahead(struct context *context);
 
 /*
- * The clean-up handlers that the runtime's frames on top of the stack have pushed, innermost first.
+ * Notes the clean-up handlers that the runtime's frames on top of the stack have pushed, innermost first.
  * The thread's list would go on pointing at them, for its next longjmp() or its exit to call.
  */
-unsigned int libc_cleanups(struct context *context, uint64_t buffers[LIBC_MAX_CLEANUPS]);
+void libc_find_cleanups(struct context *context);
 
 #endif

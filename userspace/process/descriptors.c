@@ -248,8 +248,7 @@ static bool holds_data(struct descriptors *all, struct descriptor *file)
 {
 	const struct descriptor *errors = describe(all, STDERR_FILENO);
 
-	if (errors && errors->stat.st_dev == file->stat.st_dev &&
-	    errors->stat.st_ino == file->stat.st_ino)
+	if (errors && descriptor_same(errors, file))
 		return false;
 	return !file->log && (file->flags & O_ACCMODE) != O_RDONLY && file->stat.st_nlink &&
 	       !is_named(descriptor_own(all, file), "@(*.pid|*.lock|*/LOCK)");

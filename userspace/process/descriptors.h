@@ -70,6 +70,11 @@ int descriptors_limit(struct descriptors *all);
 /* A duplicate to ask the kernel about. It is valid until the next call. */
 int descriptor_own(struct descriptors *all, struct descriptor *descriptor);
 
+static inline bool descriptor_same(const struct descriptor *a, const struct descriptor *b)
+{
+	return a->stat.st_dev == b->stat.st_dev && a->stat.st_ino == b->stat.st_ino;
+}
+
 /* Whether it holds a lock on its file, or some process has a record lock there. */
 bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor);
 /* Whether the task has clients, or waits for some and not for a terminal's keys. */

@@ -225,13 +225,11 @@ static void undo_dying(struct chain *chain)
 static void run_cleanups(struct chain *chain)
 {
 	struct context *context = chain->context;
-	uint64_t buffers[LIBC_MAX_CLEANUPS];
-	unsigned int count = context->finishes ? 0 : libc_cleanups(context, buffers);
 
-	for (unsigned int i = 0; i < count; i++)
+	for (unsigned int i = 0; !context->finishes && i < context->cleanup_count; i++)
 		add_step(chain, STEP_CALL,
-			 program_libc_symbol(&context->program, "_pthread_cleanup_pop"), buffers[i],
-			 true, 0);
+			 program_libc_symbol(&context->program, "_pthread_cleanup_pop"),
+			 context->cleanups[i], true, 0);
 }
 
 static void end_answer(struct chain *chain)

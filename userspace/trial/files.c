@@ -131,8 +131,7 @@ bool file_same(const struct file *a, const struct file *b)
 {
 	if (!a || !b || !a->origin || !b->origin)
 		return a == b;
-	return a->origin->stat.st_dev == b->origin->stat.st_dev &&
-	       a->origin->stat.st_ino == b->origin->stat.st_ino;
+	return descriptor_same(a->origin, b->origin);
 }
 
 /* A shell keeps its input under a high number. A server's terminals are its clients'. */
