@@ -305,6 +305,53 @@ class Recursions(Sessions):
         self.assertEqual([each["ending"] for each in self.candidates()].count("timeout"), 1)
 
 
+class Loops(Sessions):
+    def test_a_fault_in_the_loop_itself_goes_round_it(self):
+        self.begin("itself", program="loops")
+        self.survives("0")
+        self.assertEqual(self.choice()["strategy"], "continue")
+
+    def test_nothing_of_the_rest_of_that_round_is_kept(self):
+        self.begin("remembers", program="loops")
+        self.assertEqual((self.session.tell("0"), self.session.tell("4")), ("", "value 14"))
+
+    def test_a_reader_that_is_called_again_and_again_is_not_the_loop(self):
+        self.begin("reads", program="loops", settings={"strategies": "continue"})
+        self.dies("0")
+
+    def test_to_look_for_input_between_sleeps_is_to_wait(self):
+        self.begin("naps", program="loops")
+        self.survives("0")
+
+
+class Interrupts(Sessions):
+    def interrupt(self, style):
+        self.begin(style, program="interrupts", settings={"strategies": "interrupt"})
+
+    def test_a_handler_that_jumps(self):
+        self.interrupt("jumps")
+        self.survives("0")
+
+    def test_a_flag_whose_words_follow_our_message(self):
+        self.interrupt("flags")
+        self.survives("0", shown=f"{NULL}\nyou have interrupted me")
+
+    def test_none_that_is_not_seen_to_stop_the_command(self):
+        for style in "stores", "ignores", "quits", "asks":
+            with self.subTest(style):
+                self.interrupt(style)
+                self.dies("0")
+
+    def test_none_that_loses_the_commands_that_were_read_ahead(self):
+        for style, status, last in ("jumps", 0, "value 14"), ("purges", -signal.SIGSEGV, "value 7"):
+            with self.subTest(style):
+                session = self.protect([SUBJECTS / "interrupts", style],
+                                       {"strategies": "interrupt"})
+                session.process.stdin.write(b"1\n0\n2\n")
+                self.assertEqual(session.finish(), status)
+                self.assertRegex(session.process.stdout.read().decode(), f"{last}\n> $")
+
+
 class Threads(Sessions):
     def test_an_overflow_inside_malloc_again_and_again(self):
         for words in ["raises"], ["raises", "in-a-thread"]:
@@ -325,22 +372,24 @@ class Threads(Sessions):
 
 class NothingMadeUp(Sessions):
     def test_no_value(self):
-        self.begin("prints")
+        self.begin("prints", settings={"strategies": "return"})
         self.dies("0")
 
     def test_no_claim_of_success(self):
         self.session = self.protect([SUBJECTS / "session", "claims"])
         self.session.prompt()
-        self.dies("0")
+        self.assertEqual((self.session.tell("0"), self.session.tell("3")), ("", "value stored"))
 
     def test_half_an_answer_is_followed_by_our_message(self):
-        self.begin("lists", program="talker", settings={"strategies": "return"})
-        self.survives("0", shown=f"first of two\n\n{NULL}")
+        for style in "lists", "lists-once":
+            with self.subTest(style):
+                self.begin(style, program="talker", settings={"strategies": "return"})
+                self.survives("0", shown=f"first of two\n\n{NULL}")
 
-    def test_or_else_stands_with_the_crash(self):
-        self.begin("lists-once", program="talker", settings={"strategies": "return"})
+    def test_no_command_whose_repeat_shows_it_half_done(self):
+        self.begin("books", program="talker", settings={"strategies": "return"})
         self.dies("0")
-        self.assertIn("pass for the whole", json.dumps(self.candidates()))
+        self.assertIn("half done", json.dumps(self.candidates()))
 
     def test_no_lexer_left_in_the_middle_of_a_command(self):
         self.begin("modal", program="tool")

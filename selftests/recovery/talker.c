@@ -183,6 +183,18 @@ KEPT static void list_once(long key)
 	served++;
 }
 
+/* It has taken the key by the time that it faults. */
+KEPT static void book(long key)
+{
+	static volatile char taken[8];
+
+	if (key < 8 && taken[key]++ && !key)
+		puts("that is taken");
+	else
+		printf(key ? "value %ld\n" : "%ld\n", *find(key));
+	served++;
+}
+
 static char screen[256];
 
 KEPT static void paint(const char *line)
@@ -253,6 +265,7 @@ static const struct style styles[] = {
 	{ "panics", panics },
 	{ "lists", list },
 	{ "lists-once", list_once },
+	{ "books", book },
 	{ NULL },
 };
 

@@ -22,7 +22,6 @@ static void type(struct driver *driver, const char *line, struct outcome *next)
 
 	*next = (struct outcome){ 0 };
 	sandbox->outcome = next;
-	sandbox->idle_polls = 0;
 	strands_type(sandbox, line);
 	driver_run_on(driver);
 	evidence_finish(sandbox);
@@ -172,7 +171,8 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 		outcome->next_same_fault = next.same_fault;
 		outcome->next_sets_terminal = next.sets_terminal;
 		merge_streams(&next, &outcome->next_shown);
-		note_answer(outcome, &next);
+		if (sequel == SEQUEL_REPEAT)
+			note_answer(outcome, &next);
 		if (sequel == SEQUEL_WORD || sequel == SEQUEL_REPEAT)
 			send_again(driver, outcome, &next);
 		outcome->converses = converses || (may_converse && sequel == SEQUEL_BLANK &&

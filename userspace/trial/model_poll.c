@@ -48,12 +48,11 @@ static unsigned int poll_one(struct poller *poller, int fd, unsigned int wanted)
 	return events & (wanted | ALWAYS);
 }
 
-/* A poll with no time to wait is not a wait, unless the program does nothing else. */
 static long conclude(struct poller *poller, long ready, long timeout_ms)
 {
 	struct sandbox *sandbox = poller->sandbox;
 
-	if (ready || (!timeout_ms && sandbox->idle_polls++ < MAX_IDLE_POLLS))
+	if (ready || (!timeout_ms && !strand_only_polls(sandbox)))
 		return ready;
 	poller->wait.timeout_ms = timeout_ms;
 	if (poller->wait.kind != WAIT_INPUT)

@@ -124,7 +124,7 @@ static long await(struct sandbox *sandbox, int fd, struct file *file, bool patie
 {
 	struct wait wait = { WAIT_EVENT, .timeout_ms = -1 };
 
-	if ((!patient || file->flags & O_NONBLOCK) && sandbox->idle_polls++ < MAX_IDLE_POLLS)
+	if ((!patient || file->flags & O_NONBLOCK) && !strand_only_polls(sandbox))
 		return -EAGAIN;
 	if (file_is_input(&sandbox->files, fd, file))
 		wait.kind = WAIT_INPUT;

@@ -90,7 +90,7 @@ struct outcome {
 	enum ending next_ending;
 	int next_status;
 	struct text next_shown; /* on either stream */
-	struct text next_answer; /* on standard output, less a line editor's echo */
+	struct text next_answer; /* a repeat's, on standard output, less a line editor's echo */
 	bool next_sets_terminal;
 	bool next_waited; /* the word met silence, and a semicolon was sent after it */
 	bool next_swallowed; /* the sequel met silence, and did not when it was sent again */

@@ -11,11 +11,6 @@
 #include "trial/outcome.h"
 #include "trial/strands.h"
 
-/* After so many attempts that do not block and find nothing, the program counts as waiting. */
-enum {
-	MAX_IDLE_POLLS = 100
-};
-
 struct sandbox {
 	struct context *context;
 	struct instance instance;
@@ -24,7 +19,6 @@ struct sandbox {
 	struct strands strands;
 	uint64_t mapped; /* bytes of new memory */
 	uint64_t stale; /* bytes that stdout held at the fault, and that have yet to come out */
-	unsigned int idle_polls;
 };
 
 /* Answers a call. It may instead end the trial, or block the strand with strand_block(). */

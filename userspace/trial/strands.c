@@ -20,6 +20,9 @@ enum {
 	FIRST_NEW_TID = 1 << 22, /* PID_MAX_LIMIT */
 	MAX_EXPIRIES = 8,
 	MAX_TURNS = 4,
+	/* After so many polls that find nothing, or sleeps between them, a program is waiting. */
+	MAX_IDLE_POLLS = 100,
+	MAX_NAPS = 4,
 	POLLING_MS = 100, /* a thread that sleeps no longer is polling for something */
 };
 
@@ -40,11 +43,25 @@ void strands_deinit(struct strands *strands)
 
 long strand_block(struct sandbox *sandbox, struct wait wait)
 {
-	struct strand *strand = strand_current(&sandbox->strands);
+	struct strands *strands = &sandbox->strands;
+	struct strand *strand = strand_current(strands);
 
 	strand->wait = wait;
 	strand->changes = sandbox->files.changes;
+	if (wait.kind == WAIT_SLEEP && strands_in_faulter(strands)) {
+		strands->naps += strands->polled;
+		strands->polled = false;
+	}
 	return 0;
+}
+
+bool strand_only_polls(struct sandbox *sandbox)
+{
+	struct strands *strands = &sandbox->strands;
+
+	strands->polled |= strands_in_faulter(strands);
+	return strands->idle_polls++ >= MAX_IDLE_POLLS ||
+	       (strands_in_faulter(strands) && strands->naps >= MAX_NAPS);
 }
 
 static void finish_call(struct strand *strand, long result)
@@ -380,12 +397,14 @@ void strands_syscall(struct sandbox *sandbox)
 
 void strands_type(struct sandbox *sandbox, const char *line)
 {
-	struct strand *strand = sandbox->strands.all;
+	struct strands *strands = &sandbox->strands;
+	struct strand *strand = strands->all;
 
 	while (strand->wait.kind != WAIT_INPUT)
 		strand++;
-	if (sandbox->strands.all->wait.kind == WAIT_SLEEP)
-		sandbox->strands.all->expiries = 1;
+	if (strands->all->wait.kind == WAIT_SLEEP || strands->naps)
+		strands->all->expiries = 1;
+	strands->idle_polls = strands->naps = 0;
 	strand->wait.input->shut = !line;
 	file_receive(&sandbox->files, strand->wait.input, line ?: "", strlen(line ?: ""));
 	schedule(sandbox);

@@ -46,6 +46,8 @@ struct strand {
 struct strands {
 	struct strand *all; /* the faulting thread's is the first */
 	unsigned int count, current;
+	unsigned int idle_polls, naps; /* and the faulting thread's sleeps that followed one */
+	bool polled; /* since its last sleep */
 	bool loaded; /* the held threads are among them */
 };
 
@@ -66,6 +68,8 @@ static inline struct strand *strand_current(struct strands *strands)
 
 /* For a model: the call cannot be answered yet. Returns 0. */
 long strand_block(struct sandbox *sandbox, struct wait wait);
+/* For a model: a call that does not block has found nothing. Returns whether that is a wait. */
+bool strand_only_polls(struct sandbox *sandbox);
 /* Answers the call that the instance has stopped at. It may switch strands, or end the trial. */
 void strands_syscall(struct sandbox *sandbox);
 /* Ends the turn of a strand that has computed for long, and is stopped. */

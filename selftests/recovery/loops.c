@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* loops STYLE: a calculator whose loop does the work itself, so that no return leaves it out. */
+#include <poll.h>
+#include <unistd.h>
+
+#include "victim.h"
+
+static volatile long last;
+
+KEPT static int next_key(long *key)
+{
+	return ask(key);
+}
+
+KEPT static long get_value(long key)
+{
+	return *find(key);
+}
+
+/* What it keeps in registers must come through. */
+KEPT static void faults_itself(const char *label, long factor)
+{
+	for (long key; next_key(&key);)
+		if (!served)
+			printf("%s %ld\n", label, *find(key) * factor);
+}
+
+/* The value is kept, and the key 4 shows it. */
+KEPT static void remembers(void)
+{
+	for (long key; next_key(&key);) {
+		long value = served ? last : get_value(key);
+
+		if (!served)
+			printf("value %ld\n", key == 4 ? last : value);
+		last = value;
+	}
+}
+
+/* It faults on a key that it has read, and has yet to pass on. */
+KEPT static int read_key(long *key)
+{
+	static volatile long pending;
+
+	do {
+		if (!next_key(key))
+			return 0;
+		pending += !*key;
+	} while (served || *find(*key + 1) + *find(*key) < 0);
+	*key += pending;
+	return 1;
+}
+
+KEPT static void reads_badly(void)
+{
+	for (long key; read_key(&key);)
+		printf("value %ld\n", 7 * key);
+}
+
+KEPT static void answer(long key)
+{
+	printf("value %ld\n", *find(key));
+}
+
+/* It never blocks, but looks for input between sleeps. */
+KEPT static void naps(void)
+{
+	char line[64];
+
+	setvbuf(stdin, NULL, _IONBF, 0);
+	do {
+		fputs("> ", stdout);
+		fflush(stdout);
+		while (!poll(&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, 0))
+			usleep(1000);
+		if (fgets(line, sizeof(line), stdin) && *line != '\n')
+			answer(*line > '9' ? 1 : strtol(line, NULL, 10));
+	} while (!feof(stdin));
+}
+
+int main(int argc, char **argv)
+{
+	if (!strcmp(argv[1], "itself"))
+		faults_itself(strdup("value"), argc - 1);
+	else if (!strcmp(argv[1], "remembers"))
+		remembers();
+	else if (!strcmp(argv[1], "naps"))
+		naps();
+	else
+		reads_badly();
+	return served = 0;
+}
