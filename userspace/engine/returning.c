@@ -198,18 +198,16 @@ void try_returns(struct search *search)
 
 void try_next_round(struct search *search)
 {
-	struct context *context = search->context;
-	const struct outcome *waiting = search->scene.waiting, *unwound;
 	struct candidates list = { .count = 0 };
+	const struct outcome *unwound;
 
-	if (search->best || search->scene.serves || !waiting || !waiting->reads_input ||
-	    !(search->settings->strategies & BIT(STRATEGY_CONTINUE)) ||
-	    waiting->rest + 1 == context->stack.count || context_in_runtime(context, waiting->rest))
+	if (search->best || search->scene.serves ||
+	    !(search->settings->strategies & BIT(STRATEGY_CONTINUE)))
 		return;
-	search->trials.loop_caller = context_frame(context, waiting->rest + 1);
-	unwound = search_follow_probe(search, waiting, SEQUEL_UNWIND);
+	unwound = search_unwind_wait(search);
 	if (unwound && unwound->waiter)
-		strategy_rounds(context, waiting->rest, unwound->waiter, &list);
+		strategy_rounds(search->context, search->scene.waiting->rest, unwound->waiter,
+				&list);
 	for (unsigned int i = 0; i < list.count && !search->best; i++) {
 		search_try(search, list.all[i], false);
 		search_judge(search, list.all[i], true);

@@ -61,6 +61,8 @@ enum cut {
 enum cut search_cuts_answer(struct search *search, const struct candidate *candidate);
 /* Finds out what the operation was about to do, and where the program waits. */
 void search_survey(struct search *search);
+/* The probe that waits for a command, run with SEQUEL_UNWIND. NULL where there is none. */
+const struct outcome *search_unwind_wait(struct search *search);
 /* Lets the operation go on from the frames within @limit too. */
 void search_probe_within(struct search *search, unsigned int limit);
 /* Runs again the probes that crashed, with objects for their null pointers, until one ends. */

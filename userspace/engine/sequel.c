@@ -136,7 +136,10 @@ static bool repeats_well(struct search *search, const struct candidate *candidat
 	if (ours->next_swallowed || ours->next_ending == ENDING_BLOCKED)
 		return false;
 	return succeeds(search, ours) ||
-	       is_borne_out(search, candidate, SEQUEL_REPEAT, ours->next_ending == ENDING_WAITS);
+	       is_borne_out(
+		       search, candidate, SEQUEL_REPEAT,
+		       ours->next_ending == ENDING_WAITS &&
+			       (candidate->plan.raises || (answers(ours) && !ours->next_differs)));
 }
 
 /* After the program's own clean-up for an error, any answer will do. */
@@ -254,28 +257,51 @@ bool search_keeps_pending(struct search *search, const struct candidate *candida
 	       !runs_pending(search, *witnesses.all, true);
 }
 
-/* A repeat prints that start again: up to the same fault, or ahead of all that a probe prints. */
+/* No probe has more to print. One that skips a step of stdio's may only have broken the stream. */
+static bool answer_is_whole(const struct scene *scene)
+{
+	bool ended = false;
+
+	for (unsigned int i = 0; i < scene->trial_count; i++) {
+		const struct outcome *probe = scene->trials[i];
+
+		if (!scene->probes[i] || probe->ending != ENDING_WAITS)
+			continue;
+		if (does_more(probe, scene))
+			return false;
+		ended |= probe->shown.size || !scene->call_locks;
+	}
+	return ended;
+}
+
+/*
+ * A repeat prints that start again: up to the same fault, or as what it has more than any probe.
+ * Ours may go on differently only because the command is half done.
+ */
 enum cut search_cuts_answer(struct search *search, const struct candidate *candidate)
 {
 	const struct outcome *ours = candidate->outcome->sequels[SEQUEL_REPEAT];
 	const struct scene *scene = &search->scene;
-	enum cut cut = CUT_NOTHING;
-	size_t longest = 0;
+	size_t longest = output_weight(&candidate->outcome->shown);
+	bool doubtful = false;
 
-	for (unsigned int i = 0; ours && i < scene->trial_count; i++) {
+	if (!ours || answer_is_whole(scene))
+		return CUT_NOTHING;
+	if (ours->next_same_fault)
+		return output_weight(&ours->next_answer) ? CUT_ANSWER : CUT_NOTHING;
+	for (unsigned int i = 0; i < scene->trial_count; i++) {
 		const struct outcome *probe = scene->trials[i];
 
-		if (!scene->probes[i] || probe->ending != ENDING_WAITS || !does_more(probe, scene))
+		if (!scene->probes[i] || probe->ending != ENDING_WAITS)
 			continue;
 		longest = MAX(longest, output_weight(&probe->shown));
-		if (ours->next_same_fault && output_weight(&ours->next_answer))
-			return CUT_ANSWER;
-		if (ours->next_same_fault || !output_is_tail(&ours->next_answer, &probe->shown))
+		if (!does_more(probe, scene) || !output_is_tail(&ours->next_answer, &probe->shown))
 			continue;
 		if (!ours->next_differs && output_ends_alike(&ours->next_answer, &probe->shown))
 			return CUT_ANSWER;
-		cut = CUT_DOUBTFUL;
+		doubtful = true;
 	}
-	/* What a probe makes up need not be like the end of the true answer, but is as much shorter. */
-	return !cut && longest && output_weight(&ours->next_answer) > longest ? CUT_ANSWER : cut;
+	if (doubtful)
+		return CUT_DOUBTFUL;
+	return output_weight(&ours->next_answer) > longest ? CUT_ANSWER : CUT_NOTHING;
 }

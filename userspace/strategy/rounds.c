@@ -78,8 +78,11 @@ void strategy_rounds(struct context *context, unsigned int index, const struct r
 	struct candidate candidate = { STRATEGY_CONTINUE, WAY_CONTINUE, .plan.frame = index,
 				       .subject = frame_site(frame) };
 	uint64_t entries[APPROACH_MAX_ENTRIES];
-	unsigned int count = call ? approach_entries(&context->program, call->at, entries) : 0;
+	unsigned int count;
 
+	if (!call || context_in_runtime(context, index))
+		return;
+	count = approach_entries(&context->program, call->at, entries);
 	candidate.plan.skips_line = ahead.line_end - ahead.next > 1;
 	for (unsigned int i = 0; i < count; i++) {
 		candidate.plan.next_round = round_regs(context, frame, waiter, entries[i]);
