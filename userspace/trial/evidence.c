@@ -123,10 +123,9 @@ static void send_to_peer(struct sandbox *sandbox, struct file *file, const char 
 		(peer->accepted || peer->passed) && has_message(sandbox, bytes, size);
 }
 
-/* A file that has no name is only more memory. */
 static void store(struct outcome *outcome, struct file *file, size_t size)
 {
-	if (file->origin && !file->origin->stat.st_nlink)
+	if (file->nameless)
 		return;
 	outcome->stored += size;
 	if (file->origin && file->origin->draft)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trial/files.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/param.h>
@@ -14,9 +13,11 @@ enum {
 
 void files_deinit(struct files *files)
 {
-	for (struct file *file = files->opened; file; file = file->next_opened)
+	for (struct file *file = files->opened; file; file = file->next_opened) {
+		contents_deinit(&file->contents);
 		if (file->own >= 0)
 			close(file->own);
+	}
 	table_deinit(&files->by_number);
 	table_deinit(&files->by_origin);
 }
@@ -42,6 +43,7 @@ static struct file *from_origin(struct files *files, struct descriptor *origin)
 	file = files_make(files, origin->kind, origin->flags, -1);
 	file->origin = origin;
 	file->offset = origin->offset;
+	file->nameless = !origin->stat.st_nlink;
 	file->log_like = origin->log_like;
 	*table_slot(&files->by_origin, origin->alias) = (uint64_t)file;
 	return file;
@@ -82,10 +84,9 @@ int file_own(struct files *files, struct file *file)
 
 ssize_t file_pread(struct files *files, struct file *file, void *buffer, size_t size, off_t offset)
 {
-	int own = file->kind == DESCRIPTOR_FILE ? file_own(files, file) : -1;
-	ssize_t got = own < 0 ? 0 : pread(own, buffer, size, offset);
-
-	return got < 0 ? -errno : got;
+	if (file->kind != DESCRIPTOR_FILE)
+		return 0;
+	return contents_read(&file->contents, file_own(files, file), buffer, size, offset);
 }
 
 struct file *file_reader(struct files *files, struct file *file)

@@ -4,6 +4,7 @@
 #define TRIAL_FILES_H
 
 #include "context/context.h"
+#include "trial/contents.h"
 
 enum {
 	CHANNEL_SIZE = 512
@@ -28,6 +29,8 @@ struct file {
 	int own; /* for reading a file that the trial opened, or -1 */
 	int flags;
 	off_t offset;
+	struct contents contents;
+	bool nameless; /* so it is only more memory */
 	bool log_like;
 	bool locked, lock_known;
 	uint64_t drafted; /* bytes written to a draft */

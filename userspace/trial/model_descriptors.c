@@ -227,7 +227,6 @@ static long model_ask_socket(struct sandbox *sandbox, const struct system_call *
 static long model_seek(struct sandbox *sandbox, const struct system_call *call)
 {
 	struct file *file = file_of(sandbox, call);
-	struct stat status = { 0 };
 	off_t offset = call->args[1];
 
 	if (!file)
@@ -235,8 +234,9 @@ static long model_seek(struct sandbox *sandbox, const struct system_call *call)
 	if (file->kind != DESCRIPTOR_FILE && file->kind != DESCRIPTOR_FOLDER)
 		return file->kind == DESCRIPTOR_NULL ? 0 : -ESPIPE;
 	if (call->args[2] == SEEK_END)
-		fstat(file_own(&sandbox->files, file), &status);
-	offset += call->args[2] == SEEK_CUR ? file->offset : status.st_size;
+		offset += contents_size(&file->contents, file_own(&sandbox->files, file));
+	else if (call->args[2] == SEEK_CUR)
+		offset += file->offset;
 	if (offset < 0)
 		return -EINVAL;
 	file->offset = offset;
@@ -258,7 +258,13 @@ static long model_entries(struct sandbox *sandbox, const struct system_call *cal
 
 static long model_resize(struct sandbox *sandbox, const struct system_call *call)
 {
-	sandbox->outcome->stored++;
+	struct file *file = file_of(sandbox, call);
+
+	if (!file)
+		return -EBADF;
+	if (call->number == SYS_ftruncate && (off_t)call->args[1] >= 0)
+		contents_resize(&file->contents, file_own(&sandbox->files, file), call->args[1]);
+	sandbox->outcome->stored += !file->nameless;
 	return 0;
 }
 

@@ -41,6 +41,15 @@ static int open_path(struct sandbox *sandbox, const char *path, int flags)
 	return in->ops->open_path(in, path, flags);
 }
 
+/* Whether the call is about a descriptor, and not a path. */
+static bool has_no_path(struct sandbox *sandbox, const struct system_call *call)
+{
+	char first;
+
+	return call->number == SYS_fstat ||
+	       (instance_read(&sandbox->instance, call->args[1], &first, 1) && !first);
+}
+
 /* An O_PATH descriptor, or for an empty path a duplicate of the one that the call names. */
 static int look_up(struct sandbox *sandbox, const struct system_call *call, int flags)
 {
@@ -73,13 +82,20 @@ static long model_stat(struct sandbox *sandbox, const struct system_call *call)
 {
 	bool by_number = call->number == SYS_fstat;
 	int own = look_up(sandbox, call, by_number ? 0 : call->args[3]);
+	const struct file *file;
 	struct stat status;
 
 	if (own < 0)
 		return own;
-	return finish(own, fstat(own, &status) ? -errno :
-						 sandbox_put(sandbox, call->args[by_number ? 1 : 2],
-							     &status, sizeof(status)));
+	if (fstat(own, &status))
+		return finish(own, -errno);
+	file = has_no_path(sandbox, call) ? files_get(&sandbox->files, call->args[0]) : NULL;
+	if (file && file->contents.changed) {
+		status.st_mode = S_IFREG | (status.st_mode & ~S_IFMT);
+		status.st_size = file->contents.size;
+	}
+	return finish(own,
+		      sandbox_put(sandbox, call->args[by_number ? 1 : 2], &status, sizeof(status)));
 }
 
 static long model_statx(struct sandbox *sandbox, const struct system_call *call)
@@ -138,6 +154,15 @@ static bool has_folder(struct sandbox *sandbox, const char *path)
 	return own < 0 ? sandbox->outcome->stored > 0 : finish(own, true);
 }
 
+static long model_nameless(struct sandbox *sandbox, const struct system_call *call)
+{
+	struct file *file = files_make(&sandbox->files, DESCRIPTOR_FILE, O_RDWR, -1);
+
+	file->nameless = true;
+	contents_resize(&file->contents, -1, 0);
+	return files_install(&sandbox->files, file, 0);
+}
+
 static long model_open(struct sandbox *sandbox, const struct system_call *call)
 {
 	enum descriptor_kind kind = DESCRIPTOR_FILE;
@@ -146,6 +171,8 @@ static long model_open(struct sandbox *sandbox, const struct system_call *call)
 	struct stat status;
 	struct file *file;
 
+	if ((flags & O_TMPFILE) == O_TMPFILE)
+		return model_nameless(sandbox, call);
 	own = read_path(sandbox, call, path) ?: open_path(sandbox, path, flags & O_NOFOLLOW);
 	if (own == -ENXIO && starts_with(path, "/dev/"))
 		kind = strstr(path, "tty") ? DESCRIPTOR_TERMINAL : DESCRIPTOR_NULL;
@@ -160,6 +187,8 @@ static long model_open(struct sandbox *sandbox, const struct system_call *call)
 	if (kind == DESCRIPTOR_FILE && (own < 0 || flags & O_TRUNC) && !(flags & O_APPEND))
 		sandbox->outcome->makes_files = true;
 	file = files_make(&sandbox->files, kind, flags, own);
+	if (kind == DESCRIPTOR_FILE && (own < 0 || flags & O_TRUNC))
+		contents_resize(&file->contents, own, 0);
 	file->log_like = !fnmatch(LOG_LIKE, path, FNM_EXTMATCH);
 	return files_install(&sandbox->files, file, 0);
 }
@@ -189,6 +218,7 @@ static long model_no_attribute(struct sandbox *sandbox, const struct system_call
 
 const struct model path_models[] = {
 	{ SYS_openat, model_open },
+	{ SYS_memfd_create, model_nameless },
 	{ SYS_fstat, model_stat },
 	{ SYS_newfstatat, model_stat },
 	{ SYS_statx, model_statx },

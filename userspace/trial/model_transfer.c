@@ -179,6 +179,21 @@ static long break_pipe(struct sandbox *sandbox, int flags)
 	return action.handler ? -EPIPE : sandbox_end(sandbox, ENDING_FAULTS, SIGPIPE);
 }
 
+/* A program may read back what it has written, as it does with a scratch file. */
+static void keep(struct sandbox *sandbox, struct transfer *transfer, const char *bytes, size_t size)
+{
+	struct file *file = transfer->file;
+	int own;
+
+	if (file->kind != DESCRIPTOR_FILE || (file->flags & O_ACCMODE) != O_RDWR)
+		return;
+	own = file_own(&sandbox->files, file);
+	if (file->flags & O_APPEND)
+		file->offset = contents_size(&file->contents, own);
+	contents_write(&file->contents, own, bytes, size,
+		       transfer->offset < 0 ? file->offset : transfer->offset);
+}
+
 static long model_write(struct sandbox *sandbox, const struct system_call *call)
 {
 	struct transfer transfer;
@@ -205,6 +220,7 @@ static long model_write(struct sandbox *sandbox, const struct system_call *call)
 		file_receive(&sandbox->files, reader, bytes, seen);
 	else
 		evidence_written(sandbox, transfer.fd, transfer.file, bytes, seen, total);
+	keep(sandbox, &transfer, bytes, seen);
 	if (transfer.offset < 0)
 		transfer.file->offset += total;
 	return total;
