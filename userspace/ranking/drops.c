@@ -19,15 +19,25 @@ static bool flag_stops_command(const struct candidate *candidate, const struct s
 	       !repeats_answer(outcome, plain, scene);
 }
 
+/* After an error, a probe's prompt may be a debugger's. */
+static bool has_seen_prompt(const struct scene *scene)
+{
+	for (unsigned int i = 0; i < scene->trial_count; i++) {
+		const struct outcome *trial = scene->trials[i];
+
+		if ((scene->probes[i] || trial == scene->idle) && trial->reads_input &&
+		    output_is_silent(&trial->errors, &trial->errors, NULL) && output_prompts(trial))
+			return true;
+	}
+	return false;
+}
+
 static struct judgement grade_interrupt(const struct candidate *candidate,
 					const struct scene *scene)
 {
-	const struct text *errors = &scene->waiting->errors;
-
 	if (!candidate->outcome->left_patch && candidate->plan.raises)
 		return rejected("the interrupt asks what to do");
-	/* After an error, the probe's prompt may be a debugger's too. */
-	if (!output_is_silent(errors, errors, NULL) && output_prompts(scene->waiting))
+	if (output_prompts(candidate->outcome) && !has_seen_prompt(scene))
 		return guessed("the program's ordinary prompt was not seen");
 	if (echoes_success(candidate->outcome, scene) ||
 	    (!candidate->plan.raises && !flag_stops_command(candidate, scene)))

@@ -56,13 +56,18 @@ static bool has_yet_to_return(const struct candidate *candidate, const struct sc
 	       outcome->rest < candidate->plan.frame;
 }
 
-/* The program has reported the error, and its handlers have passed it on turn after turn. */
-static bool is_climbing_out(const struct candidate *candidate)
+/*
+ * The program has reported the error, and its handlers are passing it on turn after turn. Or it
+ * has come to its prompt, which an interpreter runs in frames just like those of the recursion.
+ */
+static bool climbs_out(const struct candidate *candidate)
 {
 	const struct outcome *outcome = candidate->outcome;
 
-	return candidate->plan.raises && outcome->told && outcome->ending == ENDING_TIMEOUT &&
-	       outcome->rest >= STACK_MAX_FRAMES / 2 - 1;
+	if (!candidate->plan.raises || !outcome->told)
+		return false;
+	return outcome->ending == ENDING_TIMEOUT ? outcome->rest >= STACK_MAX_FRAMES / 2 - 1 :
+						   outcome->rest > STACK_MAX_FRAMES / 2;
 }
 
 const char *flaw_of(const struct candidate *candidate, const struct scene *scene)
@@ -95,7 +100,7 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 		return "it leaves a lock held";
 	if (scene->abandons_libc)
 		return "the C library may be left holding a lock";
-	if (scene->recursion && outcome->rest < scene->recursion && !is_climbing_out(candidate))
+	if (scene->recursion && outcome->rest < scene->recursion && !climbs_out(candidate))
 		return "it stays inside the recursion";
 	return NULL;
 }

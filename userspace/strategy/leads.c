@@ -12,7 +12,8 @@ enum {
 	MAX_WEIGHT = 62,
 	MAX_CALLEES = 400,
 	MAX_MODULES = 2,
-	MAX_DISTANT_SILENT = 32,
+	MAX_FAINT = 24, /* of one reach */
+	MAX_CODE = 4096,
 	MODULE_WINDOW = 256 << 10, /* bytes of code on either side of a frame's */
 	FUNCTION_ALIGN = 16,
 	/* In instructions. */
@@ -38,7 +39,8 @@ struct lead_scan {
 	struct context *context;
 	unsigned int budget;
 	struct callee callees[MAX_CALLEES];
-	unsigned int callee_count, distant_silent;
+	unsigned int callee_count;
+	unsigned int faint[REACH_MODULE + 1];
 	enum reach reach;
 
 	/* Of the function that is being scanned. */
@@ -66,15 +68,22 @@ static bool same_steps(const struct lead *a, const struct lead *b)
 	return a->step_count == b->step_count;
 }
 
-/* Reporters are many, and so are a module's calls with no text. They must leave room for the rest. */
+static bool is_faint(const struct lead_scan *scan, const struct lead *lead)
+{
+	return lead->kind == LEAD_CODED || (scan->reach == REACH_MODULE && !lead->has_message);
+}
+
+/* Reporters are many, and so are calls with no text. They must leave room for the rest. */
 static bool has_room(struct lead_scan *scan, const struct lead *lead)
 {
-	if (scan->reach == REACH_MODULE && !lead->has_message &&
-	    (lead->kind != LEAD_RAISER || scan->distant_silent == MAX_DISTANT_SILENT ||
-	     !(exits_of(&scan->context->program, lead->subject) & EXIT_JUMPS)))
+	if (is_faint(scan, lead) && scan->faint[scan->reach] == MAX_FAINT)
 		return false;
+	if (scan->reach == REACH_MODULE && !lead->has_message)
+		return lead->kind == LEAD_RAISER && scan->leads.count < LEADS_MAX &&
+		       exits_of(&scan->context->program, lead->subject) & EXIT_JUMPS;
 	if (lead->kind == LEAD_REPORTER)
-		return scan->leads.count - scan->distant_silent < LEADS_MAX / 2;
+		return scan->leads.count - scan->faint[REACH_STACK] - scan->faint[REACH_MODULE] <
+		       LEADS_MAX / 2;
 	return scan->leads.count < LEADS_MAX;
 }
 
@@ -90,7 +99,7 @@ static const struct lead *add(struct lead_scan *scan, struct lead *lead)
 	}
 	if (!has_room(scan, lead))
 		return NULL;
-	scan->distant_silent += scan->reach == REACH_MODULE && !lead->has_message;
+	scan->faint[scan->reach] += is_faint(scan, lead);
 	lead->votes = scan->weight;
 	lead->reach = scan->reach;
 	lead->frame = scan->frame;
@@ -260,6 +269,12 @@ static void keep_as_feeder(struct lead_scan *scan, const struct site *site, cons
 			step->args[i] = (struct argument){ .number = site->args[i].number };
 }
 
+static bool is_coded(const struct lead_scan *scan, const struct site *site)
+{
+	return scan->reach == REACH_STACK && site->written == 1 &&
+	       site->args[0].kind == VALUE_CONSTANT && site->args[0].number - 1 < MAX_CODE;
+}
+
 static void found(void *data, const struct site *site)
 {
 	struct lead_scan *scan = data;
@@ -284,6 +299,12 @@ static void found(void *data, const struct site *site)
 		added = add(scan, &lead);
 	if (site->final)
 		return;
+	if (complete && !sentence && is_coded(scan, site)) {
+		struct lead coded = lead;
+
+		coded.kind = LEAD_CODED;
+		add(scan, &coded);
+	}
 	if (complete)
 		keep_as_feeder(scan, site, &lead, sentence);
 	scan->feeder_mentioned = sentence && mention(scan, added, site);

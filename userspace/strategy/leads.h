@@ -13,6 +13,7 @@ enum lead_kind {
 	LEAD_RAISER, /* a function that never returns */
 	LEAD_THROW, /* a C++ throw expression */
 	LEAD_REPORTER, /* a function that takes a message and returns */
+	LEAD_CODED, /* one that takes a small number, as of an error, and can return */
 };
 
 /* Where a lead was found. Each is looked at only when those before it have failed. */

@@ -6,6 +6,7 @@
 #include "binary/symbols.h"
 #include "code/code.h"
 #include "code/exits.h"
+#include "code/sites.h"
 #include "strategy/leads.h"
 #include "strategy/strategy.h"
 
@@ -95,7 +96,7 @@ static void add_raisers(struct context *context, enum reach reach, struct candid
 		unsigned int exits;
 		struct candidate candidate;
 
-		if (lead->reach != reach || lead->kind == LEAD_REPORTER || (throws && !catches))
+		if (lead->reach != reach || lead->kind >= LEAD_REPORTER || (throws && !catches))
 			continue;
 		exits = throws ? EXIT_JUMPS : exits_of(&context->program, lead->subject);
 		if (!(exits & EXIT_JUMPS) != (i >= count) ||
@@ -217,11 +218,15 @@ void strategy_doubtful_raisers(struct context *context, struct candidates *list)
 
 	for (unsigned int i = 0; i < count; i++) {
 		struct candidate candidate;
+		bool jumps = sorted[i]->kind == LEAD_CODED &&
+			     sites_call(&context->program, sorted[i]->subject, jumpers);
 
-		if (sorted[i]->kind != LEAD_REPORTER)
+		if (sorted[i]->kind != LEAD_REPORTER && !jumps)
 			continue;
 		candidate = lead_candidate(sorted[i], STRATEGY_SBET, WAY_RAISER);
-		candidate.plan.raises = candidate.can_return = true;
+		candidate.plan.raises = true;
+		candidate.jumps = jumps;
+		candidate.can_return = !jumps;
 		candidate.plan.frame = strategy_raise_frame(context);
 		candidate.handler = sorted[i]->frame + 1;
 		candidates_add(list, context, &candidate);

@@ -20,7 +20,7 @@ strategy_fn strategy_near_raisers;
 strategy_fn strategy_far_raisers;
 /* The same, from the code around them. */
 strategy_fn strategy_distant_raisers;
-/* Functions that take a sentence and can return, but may not when they are really called. */
+/* Functions that take a sentence or a code and can return, but may not when they are really called. */
 strategy_fn strategy_doubtful_raisers;
 /* FTET into live jmp_bufs. */
 strategy_fn strategy_jumps;
