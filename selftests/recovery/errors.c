@@ -315,7 +315,39 @@ static void mutters(long key)
 	printf("value %ld\n", value);
 }
 
+KEPT static void interpret(long key, int levels);
+
+KEPT static void take_commands(void)
+{
+	setjmp(top);
+	for (long key; ask(&key);)
+		if (!served)
+			interpret(key, -1);
+	exit(0);
+}
+
+/* Its prompt is written in its own language, and so runs in the frames that commands do. */
+KEPT static void interpret(long key, int levels)
+{
+	if (key > 1000)
+		raise_error("the key is too large");
+	if (!levels)
+		take_commands();
+	else if (levels > 0 || key < 0)
+		interpret(key, levels - (levels > 0));
+	else
+		printf("value %ld\n", get_value(key));
+	served++;
+}
+
+static void interprets(long key)
+{
+	printf("value %ld\n", get_value(key));
+	interpret(0, 8);
+}
+
 static const struct style styles[] = {
+	{ "interprets", interprets },
 	{ "mutters", mutters },
 	{ "refuses", refuses },
 	{ "reparses", reparses },

@@ -78,6 +78,23 @@ KEPT static void naps(void)
 	} while (!feof(stdin));
 }
 
+/* Each command goes through a scratch file, and it ends if none comes back. */
+KEPT static void spools(void)
+{
+	for (long key; next_key(&key);) {
+		FILE *scratch = tmpfile();
+		long back;
+
+		fwrite(&key, sizeof(key), 1, scratch);
+		rewind(scratch);
+		if (!fread(&back, sizeof(back), 1, scratch))
+			exit(0);
+		fclose(scratch);
+		if (!served)
+			answer(back);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	if (!strcmp(argv[1], "itself"))
@@ -86,6 +103,8 @@ int main(int argc, char **argv)
 		remembers();
 	else if (!strcmp(argv[1], "naps"))
 		naps();
+	else if (!strcmp(argv[1], "spools"))
+		spools();
 	else
 		reads_badly();
 	return served = 0;

@@ -120,6 +120,13 @@ class HiddenErrors(Sessions):
     def test_an_overflow_under_frames_that_repeat_too(self):
         self.raises("nests", DEEP, "reprieve: stack overflow")
 
+    def test_an_overflow_under_a_prompt_that_runs_in_the_very_same_frames(self):
+        self.raises("interprets", DEEP, "reprieve: stack overflow")
+
+    def test_a_raiser_that_takes_a_number_and_can_return(self):
+        self.begin(program="numbers", settings={"strategies": "sbet"})
+        self.survives("0", complaint="E7")
+
     def test_no_handler_that_answers_with_a_default(self):
         self.begin("defaults", program="errors", settings={"strategies": "sbet"})
         self.dies("0")
@@ -318,6 +325,10 @@ class Loops(Sessions):
     def test_a_reader_that_is_called_again_and_again_is_not_the_loop(self):
         self.begin("reads", program="loops", settings={"strategies": "continue"})
         self.dies("0")
+
+    def test_a_trial_reads_back_its_scratch_file(self):
+        self.begin("spools", program="loops")
+        self.survives("0")
 
     def test_to_look_for_input_between_sleeps_is_to_wait(self):
         self.begin("naps", program="loops")

@@ -66,7 +66,8 @@ needs its unit, as in _250ms_, _2s_ or _5min_.
 	repeat a published comparison.
 
 *strategies* = _list_
-	Of *profile*, *sbet*, *ftet*, *return*, *fer* and *voer*. The default is *all*.
+	Of *profile*, *sbet*, *ftet*, *return*, *fer*, *voer*, *continue* and
+	*interrupt*. The default is *all*.
 
 *deadline* = _time_
 	The longest that a task stays frozen: 1s, and at most 60s.
