@@ -69,6 +69,7 @@ class Strategies(Sessions):
         self.begin("drops")
         self.survives("0")
         self.assertEqual(self.choice()["grade"], "dropped")
+        wait_for(lambda: "null pointer access" in self.session.errors, "word of the failure")
 
     def test_the_rest_of_a_dropped_line_does_not_run(self):
         self.begin("words", program="tool")
@@ -332,7 +333,7 @@ class Loops(Sessions):
 
     def test_to_look_for_input_between_sleeps_is_to_wait(self):
         self.begin("naps", program="loops")
-        self.survives("0")
+        self.survives("0", shown=NULL)
 
 
 class Interrupts(Sessions):
@@ -522,7 +523,8 @@ class Terminals(Protected):
         self.begin("completer", echoes=True)
         self.assertNotIn("value", self.type("1\t3\n"))
         self.assertRegex(self.type("2\n"), "value 14")
-        self.assertIn(f"readline: {NULL}", self.session.errors)
+        # It writes its name by itself, so the notice may come in between.
+        self.assertRegex(self.session.errors, f"(?s)readline: .*{NULL}\n")
 
     def test_a_screen_editor_keeps_what_was_typed_ahead(self):
         self.begin("editor", "screen")
@@ -565,7 +567,7 @@ class Pipes(Protected):
         for words, end in ([], "quit\n"), (["-polls"], ""), (["-polls"], "quit\n"):
             with self.subTest([*words, end]):
                 outcome = self.outcome(*words, lines=f"1\n0\n2\n{end}", program="reader")
-                self.assertEqual(outcome[:2], (0, "> value 7\n> > value 14\n> "))
+                self.assertEqual(outcome[:2], (0, f"> value 7\n> \n{NULL}\n> value 14\n> "))
 
     def test_a_command_that_has_no_answer_loses_none(self):
         self.assertEqual(self.outcome("-settings", lines="1\n0\n2\n")[:2], (0, ""))

@@ -84,6 +84,7 @@ static void before_resume(void *data, struct incident *in, const struct report *
 static void decide(struct shift *shift, int fd)
 {
 	const struct engine_hooks hooks = { .data = shift,
+					    .unannounced = true,
 					    .on_fault = on_fault,
 					    .wants_pages = wants_pages,
 					    .before_resume = before_resume,

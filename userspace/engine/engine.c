@@ -74,6 +74,8 @@ static enum verdict choose(struct job *job)
 	}
 	searches[settings->ranking](&job->search);
 	best = job->search.best;
+	if (best && hooks->unannounced && settings->ranking == RANKING_EVIDENCE)
+		search_announce(&job->search);
 	if (!best || !plan_lower(context, &best->plan, &job->patch, &(unsigned int){ 0 }))
 		return because(job, VERDICT_DECLINE, explain_failure(&job->search));
 	report->hung_up = best->plan.hangs_up ? best->plan.client : -1;

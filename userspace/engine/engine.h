@@ -32,6 +32,7 @@ enum answer {
 /* What a caller may add to an incident's course. Each may be NULL. */
 struct engine_hooks {
 	void *data;
+	bool unannounced; /* the backend shows the program's user no notice */
 	/*
 	 * Called once for a crash that has no veto and is not among those never recovered, in
 	 * MODE_RECOVER alone, whether or not settings->faults has its kind, and before any

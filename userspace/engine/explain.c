@@ -97,7 +97,7 @@ static char *name_function(struct program *program, uint64_t address, char name[
 
 static const char *last_touch(const struct plan *plan)
 {
-	if (plan->ends_answer)
+	if (plan->tells)
 		return ", and print our message";
 	if (plan->skips_line)
 		return ", and skip the line";

@@ -4,6 +4,7 @@
 
 #include "context/libc.h"
 #include "engine/search.h"
+#include "ranking/flaws.h"
 #include "ranking/speech.h"
 #include "strategy/strategy.h"
 
@@ -22,20 +23,13 @@ static void try_rival(struct search *search, struct candidate *candidate)
 	candidate->rival = rival ? rival->outcome : NULL;
 }
 
-static bool ends_alike(const struct search *search, const struct outcome *before,
-		       const struct outcome *after)
-{
-	return after->ending == before->ending && !after->status == !before->status &&
-	       !(after->held & search->scene.locks & ~before->held);
-}
-
 /* The grade rests on the trial without a plan's last touch. The one with it must only end as well. */
 static bool confirm(struct search *search, struct candidate *candidate)
 {
 	struct outcome *before = candidate->outcome;
 
 	search_try(search, candidate, false);
-	if (ends_alike(search, before, candidate->outcome))
+	if (ends_alike(before, candidate->outcome, &search->scene))
 		candidate->outcome = before;
 	return candidate->outcome == before;
 }
@@ -91,22 +85,10 @@ static bool clear_output(struct search *search, struct candidate *candidate)
 	return confirm(search, candidate);
 }
 
-/* What is out cannot be taken back, so our message must follow it. */
-static bool end_answer(struct search *search, struct candidate *candidate)
-{
-	struct candidate ended = *candidate;
-
-	ended.plan.ends_answer = true;
-	search_run(search, &ended, false);
-	candidate->plan.ends_answer =
-		ended.outcome->told && ends_alike(search, candidate->outcome, ended.outcome);
-	return candidate->plan.ends_answer;
-}
-
 /* These take more code to be read or more trials, so only a usable candidate meets them. */
 static const char *last_flaw(struct search *search, struct candidate *candidate, enum grade grade)
 {
-	enum cut cut;
+	const char *flaw;
 
 	if (!candidate->plan.raises && candidate->outcome->ending != ENDING_EXITS &&
 	    strategy_skips_handler(search->context, candidate->plan.frame))
@@ -115,15 +97,9 @@ static const char *last_flaw(struct search *search, struct candidate *candidate,
 		return "the program would misread its next command";
 	if (!search_keeps_pending(search, candidate))
 		return "it throws away the commands that the program has read ahead";
-	cut = grade == GRADE_DROPPED ? search_cuts_answer(search, candidate) : CUT_NOTHING;
-	if (cut == CUT_DOUBTFUL)
-		return "a repeat answers otherwise than a probe, as if the command were half done";
-	/* What it says of an interrupt would blame the user. */
-	if (cut == CUT_ANSWER ||
-	    (candidate->way == WAY_INTERRUPT && !is_silent(candidate, &search->scene)))
-		return end_answer(search, candidate) ?
-			       NULL :
-			       "the start of its answer is out, and would pass for the whole";
+	flaw = grade == GRADE_DROPPED ? search_end_answer(search, candidate) : NULL;
+	if (flaw)
+		return flaw;
 	return clear_output(search, candidate) ? NULL : "it leaves half a line of output";
 }
 

@@ -50,15 +50,10 @@ const struct outcome *search_follow_probe(struct search *search, const struct ou
 bool search_hears_afresh(struct search *search, const struct candidate *candidate);
 /* Whether it would still run those that it has read ahead, which an interrupt may throw away. */
 bool search_keeps_pending(struct search *search, const struct candidate *candidate);
-
-enum cut {
-	CUT_NOTHING,
-	CUT_DOUBTFUL, /* a repeat prints more than was left, but ends in another way */
-	CUT_ANSWER,
-};
-
-/* Whether the command had printed the start of its answer, which silence would make the whole. */
-enum cut search_cuts_answer(struct search *search, const struct candidate *candidate);
+/* Has our message follow what a dropped command may have printed. Returns why it cannot, or NULL. */
+const char *search_end_answer(struct search *search, struct candidate *candidate);
+/* Has the choice print our message on standard error, if it would say nothing otherwise. */
+void search_announce(struct search *search);
 /* Finds out what the operation was about to do, and where the program waits. */
 void search_survey(struct search *search);
 /* The probe that waits for a command, run with SEQUEL_UNWIND. NULL where there is none. */

@@ -5,7 +5,6 @@
  * What that brings is set beside what it brings in witnesses, the trials that discard fewer frames.
  */
 #include <string.h>
-#include <sys/param.h>
 
 #include "engine/search.h"
 #include "ranking/speech.h"
@@ -255,53 +254,4 @@ bool search_keeps_pending(struct search *search, const struct candidate *candida
 		return false;
 	return runs_pending(search, candidate, false) ||
 	       !runs_pending(search, *witnesses.all, true);
-}
-
-/* No probe has more to print. One that skips a step of stdio's may only have broken the stream. */
-static bool answer_is_whole(const struct scene *scene)
-{
-	bool ended = false;
-
-	for (unsigned int i = 0; i < scene->trial_count; i++) {
-		const struct outcome *probe = scene->trials[i];
-
-		if (!scene->probes[i] || probe->ending != ENDING_WAITS)
-			continue;
-		if (does_more(probe, scene))
-			return false;
-		ended |= probe->shown.size || !scene->call_locks;
-	}
-	return ended;
-}
-
-/*
- * A repeat prints that start again: up to the same fault, or as what it has more than any probe.
- * Ours may go on differently only because the command is half done.
- */
-enum cut search_cuts_answer(struct search *search, const struct candidate *candidate)
-{
-	const struct outcome *ours = candidate->outcome->sequels[SEQUEL_REPEAT];
-	const struct scene *scene = &search->scene;
-	size_t longest = output_weight(&candidate->outcome->shown);
-	bool doubtful = false;
-
-	if (!ours || answer_is_whole(scene))
-		return CUT_NOTHING;
-	if (ours->next_same_fault)
-		return output_weight(&ours->next_answer) ? CUT_ANSWER : CUT_NOTHING;
-	for (unsigned int i = 0; i < scene->trial_count; i++) {
-		const struct outcome *probe = scene->trials[i];
-
-		if (!scene->probes[i] || probe->ending != ENDING_WAITS)
-			continue;
-		longest = MAX(longest, output_weight(&probe->shown));
-		if (!does_more(probe, scene) || !output_is_tail(&ours->next_answer, &probe->shown))
-			continue;
-		if (!ours->next_differs && output_ends_alike(&ours->next_answer, &probe->shown))
-			return CUT_ANSWER;
-		doubtful = true;
-	}
-	if (doubtful)
-		return CUT_DOUBTFUL;
-	return output_weight(&ours->next_answer) > longest ? CUT_ANSWER : CUT_NOTHING;
 }

@@ -35,7 +35,7 @@ static bool has_seen_prompt(const struct scene *scene)
 static struct judgement grade_interrupt(const struct candidate *candidate,
 					const struct scene *scene)
 {
-	if (!candidate->outcome->left_patch && candidate->plan.raises)
+	if (candidate->plan.raises && !left_frames(candidate, scene))
 		return rejected("the interrupt asks what to do");
 	if (output_prompts(candidate->outcome) && !has_seen_prompt(scene))
 		return guessed("the program's ordinary prompt was not seen");

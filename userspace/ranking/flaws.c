@@ -7,8 +7,12 @@
 
 bool left_frames(const struct candidate *candidate, const struct scene *scene)
 {
-	return candidate->outcome->rest >
-	       (candidate->plan.raises ? scene->floor : candidate->plan.frame);
+	const struct outcome *outcome = candidate->outcome;
+
+	if (!candidate->plan.raises)
+		return outcome->rest > candidate->plan.frame;
+	/* The handler may be in the frame that faulted, or have made those frames again. */
+	return outcome->rest > scene->floor || outcome->left_patch;
 }
 
 bool is_heard(const struct candidate *candidate, const struct scene *scene)
@@ -51,7 +55,7 @@ static bool has_yet_to_return(const struct candidate *candidate, const struct sc
 	const struct outcome *outcome = candidate->outcome;
 
 	if (candidate->can_return)
-		return !left_frames(candidate, scene) && !outcome->left_patch;
+		return !left_frames(candidate, scene);
 	return candidate->way == WAY_REPORT && !candidate->plan.forwards && !outcome->returned &&
 	       outcome->rest < candidate->plan.frame;
 }
@@ -103,6 +107,13 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 	if (scene->recursion && outcome->rest < scene->recursion && !climbs_out(candidate))
 		return "it stays inside the recursion";
 	return NULL;
+}
+
+bool ends_alike(const struct outcome *before, const struct outcome *after,
+		const struct scene *scene)
+{
+	return after->ending == before->ending && !after->status == !before->status &&
+	       !(after->held & scene->locks & ~before->held);
 }
 
 bool takes_blank_line(const struct outcome *outcome)

@@ -5,18 +5,13 @@
 #include "ranking/speech.h"
 #include "trial/output.h"
 
-/*
- * A debugger's prompt has opened on top of the stack, so no frame can have gone on. If the frames
- * were left and have only been made again, what it says must be more than a value.
- */
+/* A debugger's prompt has opened on top of the stack, so no frame can have gone on. */
 static bool waits_in_handler(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
 
 	return outcome->reads_input && !left_frames(candidate, scene) && !outcome->handed_over &&
-	       outcome->shown.size + outcome->errors.size &&
-	       (!outcome->left_patch || output_is_sentence(&outcome->shown) ||
-		output_is_silent(&outcome->shown, &outcome->shown, NULL));
+	       outcome->shown.size + outcome->errors.size;
 }
 
 /* A raise that did not carry our message out may have been a jump of some other kind. */
@@ -82,7 +77,7 @@ static bool may_go_on(const struct candidate *candidate, const struct scene *sce
 	const struct outcome *outcome = candidate->outcome;
 
 	return candidate->way != WAY_PROFILE && outcome->reads_input && !outcome->input_buffer &&
-	       (left_frames(candidate, scene) || outcome->left_patch || outcome->handed_over) &&
+	       (left_frames(candidate, scene) || outcome->handed_over) &&
 	       !output_is_silent(&outcome->shown, &outcome->shown, MESSAGE_MARK);
 }
 

@@ -232,13 +232,19 @@ static void run_cleanups(struct chain *chain)
 			 context->cleanups[i], true, 0);
 }
 
+static void pass_message(struct chain *chain, const char *function)
+{
+	add_step(chain, STEP_CALL, program_libc_symbol(&chain->context->program, function), 0, 0,
+		 0);
+	chain->steps[chain->count - 1].args->kind = ARGUMENT_TEXT;
+}
+
 static void end_answer(struct chain *chain)
 {
 	struct program *program = &chain->context->program;
 
 	add_step(chain, STEP_CALL, program_libc_symbol(program, "putchar"), '\n', 0, 0);
-	add_step(chain, STEP_CALL, program_libc_symbol(program, "puts"), 0, 0, 0);
-	chain->steps[chain->count - 1].args->kind = ARGUMENT_TEXT;
+	pass_message(chain, "puts");
 	add_step(chain, STEP_CALL, program_libc_symbol(program, "fflush"),
 		 libc_stream(chain->context, STDOUT_FILENO, &(FILE){ 0 }), 0, 0);
 }
@@ -270,8 +276,10 @@ static void list_steps(struct chain *chain, const struct plan *plan, const struc
 	if (plan->clears_output)
 		add_step(chain, STEP_CALL, program_libc_symbol(&context->program, "__fpurge"),
 			 libc_open_line(context), 0, 0);
-	if (plan->ends_answer)
+	if (plan->tells == STDOUT_FILENO)
 		end_answer(chain);
+	else if (plan->tells)
+		pass_message(chain, "warnx");
 	chain->first_planned = chain->count;
 	for (unsigned int i = 0; i < plan->step_count; i++)
 		chain->steps[chain->count++] = plan->steps[i];

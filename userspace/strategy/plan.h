@@ -58,7 +58,7 @@ struct plan {
 	bool clears_input; /* all that has been typed ahead on @terminal, as Ctrl-C does */
 	int terminal;
 	bool clears_output; /* the start of a line that stdout holds, which a crash would lose too */
-	bool ends_answer; /* with our message on stdout, since its start is out already */
+	int tells; /* our message, on this standard descriptor; or 0 */
 	bool skips_line; /* the rest of the line that stdin is in, but for its end */
 };
 
