@@ -5,13 +5,17 @@
 #include "ranking/speech.h"
 #include "trial/output.h"
 
-/* A debugger's prompt has opened on top of the stack, so no frame can have gone on. */
+/*
+ * A debugger's prompt has opened on top of the stack, so no frame can have gone on. If the frames
+ * were left and have only been made again, what it says must be a sentence.
+ */
 static bool waits_in_handler(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
 
-	return outcome->reads_input && !left_frames(candidate, scene) && !outcome->handed_over &&
-	       outcome->shown.size + outcome->errors.size;
+	return outcome->reads_input && outcome->rest <= scene->floor && !outcome->handed_over &&
+	       outcome->shown.size + outcome->errors.size &&
+	       (!outcome->left_patch || output_is_sentence(&outcome->shown));
 }
 
 /* A raise that did not carry our message out may have been a jump of some other kind. */
