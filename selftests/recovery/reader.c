@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* reader [-polls]: a calculator that reads ahead into a buffer of its own, up to "quit". */
+/* reader [-polls|-quiet]: a calculator that reads ahead into a buffer of its own, up to "quit". */
 #include <poll.h>
 #include <unistd.h>
 
 #include "victim.h"
 
-static int polls;
+static int polls, quiet;
 
 static char *next_line(void)
 {
@@ -25,13 +25,16 @@ static char *next_line(void)
 
 KEPT static void print_value(long key)
 {
-	printf("value %ld\n", *find(key));
+	served = *find(key);
+	if (key || !quiet)
+		printf("value %d\n", served);
 	served++;
 }
 
 int main(int argc, char **argv)
 {
-	polls = argc > 1;
+	polls = argc > 1 && !strcmp(argv[1], "-polls");
+	quiet = argc > 1 && !polls;
 	setbuf(stdout, NULL);
 	for (char *line; fputs("> ", stdout), (line = next_line()) && *line != 'q';)
 		if (*line >= '0' && *line <= '9')

@@ -569,6 +569,10 @@ class Pipes(Protected):
                 outcome = self.outcome(*words, lines=f"1\n0\n2\n{end}", program="reader")
                 self.assertEqual(outcome[:2], (0, f"> value 7\n> \n{NULL}\n> value 14\n> "))
 
+    def test_nor_is_their_answer_taken_for_that_of_a_command_that_has_none(self):
+        outcome = self.outcome("-quiet", lines="1\n0\n2\n", program="reader")
+        self.assertEqual(outcome[:2], (0, "> value 7\n> > value 14\n> "))
+
     def test_a_command_that_has_no_answer_loses_none(self):
         self.assertEqual(self.outcome("-settings", lines="1\n0\n2\n")[:2], (0, ""))
 

@@ -122,9 +122,22 @@ static void set_blanking(struct search *search, uint64_t buffer, uint64_t size)
 	forget_trials(search);
 }
 
+/* An answer that changes with the first byte of each line is to a line that has yet to be begun. */
+static bool answers_later_line(struct search *search, const struct outcome *before)
+{
+	const struct outcome *spoilt;
+
+	forget_trials(search);
+	search->trials.blanks_initials = true;
+	spoilt = find_wait(search);
+	search->trials.blanks_initials = false;
+	forget_trials(search);
+	return spoilt && !output_overlaps(&spoilt->shown, &before->shown, &before->shown);
+}
+
 /*
  * A program that reads ahead for itself runs its later commands in every trial, unless they are
- * blanked. But some run a command from that very buffer, which shows when its output goes too.
+ * blanked. But some run a command from that very buffer, and its answer then goes too.
  */
 static const struct outcome *blank_input(struct search *search, const struct outcome *before)
 {
@@ -136,7 +149,8 @@ static const struct outcome *blank_input(struct search *search, const struct out
 	after = find_wait(search);
 	if (after && output_overlaps(&after->shown, &before->shown, &before->shown))
 		return after;
-	set_blanking(search, 0, 0);
+	if (!after || !answers_later_line(search, before))
+		set_blanking(search, 0, 0);
 	return find_wait(search);
 }
 

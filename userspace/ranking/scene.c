@@ -45,7 +45,10 @@ static bool is_dying(const struct scene *scene, unsigned int index)
 
 	if (outcome->ending == ENDING_WAITS || outcome->ending == ENDING_EXITS)
 		return outcome->ending == ENDING_EXITS;
-	if (outcome->ending == ENDING_FAULTS && (outcome->told || outcome->raised))
+	/* A crash report may start a debugger. */
+	if ((outcome->told || outcome->raised) &&
+	    (outcome->ending == ENDING_FAULTS ||
+	     (outcome->ending == ENDING_UNMODELLED && !outcome->left_patch)))
 		return true;
 	return scene->waiting && outcome->rest > scene->waiting->rest &&
 	       scene->probes[index] != PROBE_WHOLE;

@@ -31,7 +31,9 @@ static void blank_own_buffer(struct driver *driver)
 		return;
 	for (; length < size && (!iscntrl((unsigned char)text[length]) || isspace(text[length]));
 	     length++)
-		text[length] = text[length] == '\n' ? '\n' : ' ';
+		if (text[length] != '\n' &&
+		    (!trials->blanks_initials || !length || text[length - 1] == '\n'))
+			text[length] = ' ';
 	instance_write(instance, trials->input_buffer, text, length);
 }
 

@@ -20,6 +20,7 @@ struct trials {
 	uint64_t max_steps; /* if not 0, instructions are counted, and a trial ends at this many */
 	/* The program's own read-ahead, which trials see as blank lines. */
 	uint64_t input_buffer, input_size;
+	bool blanks_initials; /* only the first byte of each of its lines */
 	struct farewells farewells;
 
 	bool lingers; /* timers that are running at a wait fire once, since they may write */
