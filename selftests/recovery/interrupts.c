@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio_ext.h>
+#include <unistd.h>
 
 #include "victim.h"
 
@@ -18,6 +19,12 @@ static void jump(int signal)
 static void set_flag(int signal)
 {
 	interrupted = 1;
+}
+
+static void pass_on(int signal)
+{
+	kill(getppid(), SIGCONT);
+	jump(signal);
 }
 
 static void quit(int signal)
@@ -76,6 +83,7 @@ static const struct {
 	{ "stores", set_flag, checks_too_late },
 	{ "ignores", set_flag, prints },
 	{ "quits", quit, prints },
+	{ "passes-on", pass_on, prints },
 	{ "asks", ask_what_to_do, prints },
 };
 

@@ -36,7 +36,8 @@ int main(int argc, char **argv)
 	polls = argc > 1 && !strcmp(argv[1], "-polls");
 	quiet = argc > 1 && !polls;
 	setbuf(stdout, NULL);
-	for (char *line; fputs("> ", stdout), (line = next_line()) && *line != 'q';)
+	for (char *line;
+	     fputs("> ", quiet ? stderr : stdout), (line = next_line()) && *line != 'q';)
 		if (*line >= '0' && *line <= '9')
 			print_value(strtol(line, NULL, 10));
 	return 0;

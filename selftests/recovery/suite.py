@@ -354,6 +354,10 @@ class Interrupts(Sessions):
                 self.interrupt(style)
                 self.dies("0")
 
+    def test_none_that_signals_another_process(self):
+        self.interrupt("passes-on")
+        self.dies("0")
+
     def test_none_that_loses_the_commands_that_were_read_ahead(self):
         for style, status, last in ("jumps", 0, "value 14"), ("purges", -signal.SIGSEGV, "value 7"):
             with self.subTest(style):
@@ -571,7 +575,7 @@ class Pipes(Protected):
 
     def test_nor_is_their_answer_taken_for_that_of_a_command_that_has_none(self):
         outcome = self.outcome("-quiet", lines="1\n0\n2\n", program="reader")
-        self.assertEqual(outcome[:2], (0, "> value 7\n> > value 14\n> "))
+        self.assertEqual(outcome[:2], (0, "value 7\nvalue 14\n"))
 
     def test_a_command_that_has_no_answer_loses_none(self):
         self.assertEqual(self.outcome("-settings", lines="1\n0\n2\n")[:2], (0, ""))

@@ -32,8 +32,8 @@ struct read_ahead {
 struct read_ahead libc_read_ahead(struct context *context);
 
 /*
- * Notes the clean-up handlers that the runtime's frames on top of the stack have pushed, innermost first.
- * The thread's list would go on pointing at them, for its next longjmp() or its exit to call.
+ * Notes the clean-up handlers that the runtime's frames on top of the stack have pushed, innermost
+ * first. The thread's list would go on pointing at them, for its next longjmp() or its exit to call.
  */
 void libc_find_cleanups(struct context *context);
 

@@ -4,10 +4,8 @@
  * that has got to. Its handler jumps, or sets a flag that the command looks at between its steps.
  */
 #include <signal.h>
-#include <sys/param.h>
 
 #include "engine/stages.h"
-#include "strategy/fate.h"
 #include "strategy/strategy.h"
 #include "trial/handler.h"
 
@@ -61,6 +59,7 @@ void try_interrupts(struct search *search)
 	struct context *context = search->context;
 	struct candidate model = { STRATEGY_INTERRUPT, WAY_INTERRUPT };
 
+	search_survey(search);
 	/* To a server it means "shut down", and a program that blocks it is not ready for it. */
 	if (search->best || search->scene.serves || !search->scene.waiting ||
 	    !(search->settings->strategies & BIT(STRATEGY_INTERRUPT)) ||

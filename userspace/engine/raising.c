@@ -45,7 +45,7 @@ void try_jumps(struct search *search)
 		try_each(search, strategy_jumps);
 }
 
-/* Other arguments may mend a raiser that crashed, but only a clean-up one that led nowhere. */
+/* Other arguments may mend a raiser that crashed. One that led nowhere needs another clean-up. */
 static bool is_dead_end(const struct search *search, const struct candidate *candidate)
 {
 	unsigned int tries = 0;

@@ -130,15 +130,14 @@ static bool succeeds(struct search *search, const struct outcome *ours)
 static bool repeats_well(struct search *search, const struct candidate *candidate,
 			 const struct outcome *ours)
 {
+	bool plausible = ours->next_ending == ENDING_WAITS &&
+			 (candidate->plan.raises || (answers(ours) && !ours->next_differs));
+
 	if (ours->next_ending == ENDING_TIMEOUT || ours->next_ending == ENDING_UNMODELLED)
 		return true;
 	if (ours->next_swallowed || ours->next_ending == ENDING_BLOCKED)
 		return false;
-	return succeeds(search, ours) ||
-	       is_borne_out(
-		       search, candidate, SEQUEL_REPEAT,
-		       ours->next_ending == ENDING_WAITS &&
-			       (candidate->plan.raises || (answers(ours) && !ours->next_differs)));
+	return succeeds(search, ours) || is_borne_out(search, candidate, SEQUEL_REPEAT, plausible);
 }
 
 /* After the program's own clean-up for an error, any answer will do. */

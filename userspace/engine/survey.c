@@ -227,8 +227,10 @@ void search_probe_within(struct search *search, unsigned int limit)
 
 const struct outcome *search_unwind_wait(struct search *search)
 {
-	const struct outcome *waiting = search->scene.waiting;
+	const struct outcome *waiting;
 
+	search_survey(search);
+	waiting = search->scene.waiting;
 	if (!waiting || !waiting->reads_input || waiting->rest + 1 == search->context->stack.count)
 		return NULL;
 	search->trials.loop_caller = context_frame(search->context, waiting->rest + 1);

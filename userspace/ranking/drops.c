@@ -37,6 +37,8 @@ static struct judgement grade_interrupt(const struct candidate *candidate,
 {
 	if (candidate->plan.raises && !left_frames(candidate, scene))
 		return rejected("the interrupt asks what to do");
+	if (candidate->outcome->signals)
+		return rejected("the interrupt would be passed on, perhaps to another process");
 	if (output_prompts(candidate->outcome) && !has_seen_prompt(scene))
 		return guessed("the program's ordinary prompt was not seen");
 	if (echoes_success(candidate->outcome, scene) ||

@@ -34,8 +34,7 @@ struct scene {
 
 	unsigned int floor; /* the innermost frame that a patch leaves on the stack while it runs */
 	uint64_t locks, tallies, anchors, depths; /* masks of the holdings */
-	uint64_t
-		call_locks; /* those of the locks that a probe keeps only by skipping their release */
+	uint64_t call_locks; /* locks that a probe keeps only by skipping their release */
 	unsigned int anchor_frames[64];
 	const char *message;
 	const char *cause; /* the text of the errno that a return sets */

@@ -177,6 +177,7 @@ static long model_kill(struct sandbox *sandbox, const struct system_call *call)
 
 	if (own && signal < 64 && fatal >> signal & 1)
 		return sandbox_end(sandbox, ENDING_FAULTS, signal);
+	sandbox->outcome->signals |= !!signal;
 	return 0;
 }
 
