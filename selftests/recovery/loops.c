@@ -97,8 +97,10 @@ KEPT static void spools(void)
 
 int main(int argc, char **argv)
 {
+	char label[] = "value";
+
 	if (!strcmp(argv[1], "itself"))
-		faults_itself(strdup("value"), argc - 1);
+		faults_itself(label, argc - 1);
 	else if (!strcmp(argv[1], "remembers"))
 		remembers();
 	else if (!strcmp(argv[1], "naps"))
