@@ -271,7 +271,7 @@ static void keep_as_feeder(struct lead_scan *scan, const struct site *site, cons
 
 static bool is_coded(const struct lead_scan *scan, const struct site *site)
 {
-	return scan->reach == REACH_STACK && site->written == 1 &&
+	return scan->reach == REACH_STACK && site->written & 1 &&
 	       site->args[0].kind == VALUE_CONSTANT && site->args[0].number - 1 < MAX_CODE;
 }
 
@@ -299,7 +299,7 @@ static void found(void *data, const struct site *site)
 		added = add(scan, &lead);
 	if (site->final)
 		return;
-	if (complete && !sentence && is_coded(scan, site)) {
+	if (!lead.has_message && is_coded(scan, site)) {
 		struct lead coded = lead;
 
 		coded.kind = LEAD_CODED;
