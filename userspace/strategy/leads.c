@@ -271,8 +271,8 @@ static void keep_as_feeder(struct lead_scan *scan, const struct site *site, cons
 
 static bool is_coded(const struct lead_scan *scan, const struct site *site)
 {
-	return scan->reach == REACH_STACK && site->written & 1 &&
-	       site->args[0].kind == VALUE_CONSTANT && site->args[0].number - 1 < MAX_CODE;
+	return scan->reach == REACH_STACK && site->args[0].kind == VALUE_CONSTANT &&
+	       site->args[0].number - 1 < MAX_CODE;
 }
 
 static void found(void *data, const struct site *site)
