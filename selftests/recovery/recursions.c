@@ -162,9 +162,47 @@ KEPT static void nests(long key)
 	depth--;
 }
 
+enum {
+	LEAVE = 1,
+	DISCARD
+};
+
+KEPT __attribute__((noreturn)) static void jump_with(int code)
+{
+	longjmp(top, code);
+}
+
+KEPT __attribute__((noreturn)) static void unwind_and_jump(int code)
+{
+	while (depth-- % 1000 || (dawdle(), depth > 0))
+		continue;
+	depth = 0;
+	jump_with(code);
+}
+
+/* The raiser that cleans up is only seen with the code that ends the program. */
+KEPT static void codes(long key)
+{
+	if (key > 2000)
+		unwind_and_jump(LEAVE);
+	if (key > 1000)
+		jump_with(DISCARD);
+	depth++;
+	if (key < 0)
+		codes(key);
+	else
+		printf("value %ld\n", *find(key) * depth);
+	depth--;
+}
+
 static const struct style styles[] = {
-	{ "interrupts", interrupts }, { "nests", nests },     { "evaluates", evaluate },
-	{ "remembers", remembers },   { "dawdles", dawdles }, { NULL },
+	{ "interrupts", interrupts },
+	{ "nests", nests },
+	{ "evaluates", evaluate },
+	{ "remembers", remembers },
+	{ "dawdles", dawdles },
+	{ "codes", codes },
+	{ NULL },
 };
 
 int main(int argc, char **argv)
@@ -174,7 +212,7 @@ int main(int argc, char **argv)
 	for (long key; !strcmp(argv[1], "resets") && (depth = 0, ask(&key));)
 		if (!served)
 			counts(key);
-	if (!strcmp(argv[1], "nests"))
-		setjmp(top);
+	if (setjmp(top) == LEAVE && !strcmp(argv[1], "codes"))
+		return 0;
 	return calculate(styles, argv[1]);
 }

@@ -307,6 +307,10 @@ class Recursions(Sessions):
         self.begin("nests", program="recursions")
         self.survives(DEEP)
 
+    def test_a_slow_raiser_is_given_the_code_of_the_one_that_it_ends_in(self):
+        self.begin("codes", program="recursions")
+        self.survives(DEEP)
+
     def test_once_a_failure_is_seen_to_unwind_slowly_no_other_turn_is_tried(self):
         self.begin("dawdles", program="recursions")
         self.survives(DEEP)

@@ -80,15 +80,19 @@ static enum raisers kind_of(const struct candidate *candidate)
 	return candidate->has_message ? RAISERS_WITH_MESSAGE : RAISERS_WITHOUT;
 }
 
+static uint64_t wrapped_by(struct search *search, const struct candidate *candidate)
+{
+	return search->scene.depths ? strategy_wrapped_raiser(search->context, candidate->subject) :
+				      0;
+}
+
 /*
  * Undoing thousands of turns of a recursion can take longer than any trial may. If a raiser is seen
  * to be at that work, the raiser that it ends in is tried in its place, for what comes after.
  */
 static void try_raiser(struct search *search, struct candidate *candidate)
 {
-	uint64_t wrapped = search->scene.depths ?
-				   strategy_wrapped_raiser(search->context, candidate->subject) :
-				   0;
+	uint64_t wrapped = wrapped_by(search, candidate);
 	const struct outcome *outcome;
 
 	candidate->percent = wrapped ? GLANCE_PERCENT : 0;
@@ -99,6 +103,30 @@ static void try_raiser(struct search *search, struct candidate *candidate)
 		return;
 	candidate->stand_in = wrapped;
 	search_try(search, candidate, false);
+}
+
+/* One that undoes a recursion passes its code on, so the codes of the other will do for it too. */
+static void try_other_codes(struct search *search, const struct candidate *slow,
+			    const struct candidates *list)
+{
+	uint64_t wrapped = wrapped_by(search, slow);
+	unsigned int last = slow->plan.step_count - 1;
+
+	for (unsigned int i = 0; i < list->count && wrapped && !search->best; i++) {
+		const struct plan *theirs = &list->all[i]->plan;
+		struct argument code = *theirs->steps[theirs->step_count - 1].args;
+		struct candidates one = { .count = 0 };
+		struct candidate *candidate;
+
+		if (list->all[i]->subject != wrapped || code.kind != ARGUMENT_NUMBER ||
+		    code.number == slow->plan.steps[last].args->number)
+			continue;
+		candidate = candidates_add(&one, search->context, slow);
+		candidate->outcome = NULL;
+		*candidate->plan.steps[last].args = code;
+		search_try(search, candidate, false);
+		search_judge(search, candidate, true);
+	}
 }
 
 /* With no message, a server's raiser that is not seen to jump is nearly always its way to crash. */
@@ -131,6 +159,7 @@ static void try_raisers(struct search *search, strategy_fn *strategy, enum raise
 		search_judge(search, candidate,
 			     candidate->outcome->told || kind == RAISERS_WITHOUT ||
 				     kind == RAISERS_THAT_QUIT);
+		try_other_codes(search, candidate, &list);
 	}
 }
 
