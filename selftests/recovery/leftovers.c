@@ -159,7 +159,27 @@ KEPT static void enlist(long key)
 /* Its list is a ring, so when it is empty it holds no null pointer. */
 static void enlists(long key)
 {
-	enlist(key);
+	if (pending.next == &pending)
+		enlist(key);
+	served++;
+}
+
+static long *volatile in_use[3];
+
+KEPT static void use(long key)
+{
+	long own = key;
+
+	for (int i = 0; i < 3; i++)
+		in_use[i] = &own; /* NOLINT(clang-analyzer-core.StackAddressEscape) */
+	printf("value %ld\n", *find(own));
+	for (int i = 0; i < 3; i++)
+		in_use[i] = NULL;
+}
+
+static void points_thrice(long key)
+{
+	use(key);
 	served++;
 }
 
@@ -187,12 +207,15 @@ static const struct style styles[] = {
 	{ "half-prints", half_prints },
 	{ "chains", chains },
 	{ "enlists", enlists },
+	{ "points-thrice", points_thrice },
 	{ "includes", include },
 	{ NULL },
 };
 
 int main(int argc, char **argv)
 {
+	if (argv[2])
+		setlinebuf(stdout);
 	if (!strcmp(argv[1], "mumbles"))
 		mumbles();
 	setjmp(top);

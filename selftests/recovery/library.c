@@ -32,10 +32,15 @@ static void prints(long key)
 	served++;
 }
 
+/* A string's stream has no lock, though scanf() has a handler to release one. */
+static void scans(long key)
+{
+	sscanf("7", "%ld", find(key));
+	printf("value %ld\n", *find(key));
+}
+
 static const struct style styles[] = {
-	{ "matches", matches },
-	{ "dates", dates },
-	{ "prints", prints },
+	{ "scans", scans }, { "matches", matches }, { "dates", dates }, { "prints", prints },
 	{ NULL },
 };
 

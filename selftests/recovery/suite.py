@@ -249,8 +249,16 @@ class Leftovers(Sessions):
         self.dies("0")
         self.assertIn("jmp_buf", json.dumps(self.candidates()))
 
-    def test_no_frame_left_in_a_ring(self):
+    def test_a_frame_is_taken_out_of_its_ring(self):
         self.begin("enlists", program="leftovers", settings={"strategies": "return"})
+        self.survives("0")
+
+    def test_half_a_line_is_dropped_on_a_pipe_too(self):
+        self.begin("half-prints", "by-lines", program="leftovers")
+        self.survives("0", complaint=f"error: {NULL}")
+
+    def test_no_frame_that_many_pointers_lead_to(self):
+        self.begin("points-thrice", program="leftovers", settings={"strategies": "return"})
         self.dies("0")
         self.assertIn("a frame that is gone", json.dumps(self.candidates()))
 
@@ -269,10 +277,13 @@ class Library(Sessions):
         self.begin("matches", program="library")
         self.survives(DEEP)
 
-    def test_a_lock_of_the_librarys_own_is_never_left_held(self):
+    def test_a_lock_of_the_librarys_own_is_released(self):
         self.begin("dates", program="library")
-        self.dies("0")
-        self.assertIn("lock", json.dumps(self.candidates()))
+        self.survives("0")
+
+    def test_sscanf_has_no_lock_to_release(self):
+        self.begin("scans", program="library")
+        self.survives("0")
 
     def test_printf_leaves_no_handler_for_the_threads_exit_to_call(self):
         self.begin("prints", program="library")
@@ -315,6 +326,41 @@ class Recursions(Sessions):
         self.begin("dawdles", program="recursions")
         self.survives(DEEP)
         self.assertEqual([each["ending"] for each in self.candidates()].count("timeout"), 1)
+
+
+class Shortcuts(Sessions):
+    def test_an_exception_through_every_turn(self):
+        self.begin("throws", program="climbs", settings={"strategies": "ftet"})
+        self.survives(DEEP, complaint="error: reprieve: stack overflow")
+
+    def test_a_failure_that_every_turn_passes_on(self):
+        self.begin("fails", program="climbs", settings={"strategies": "return"})
+        self.survives(DEEP, complaint="error: it has failed")
+        self.assertLess(self.choice()["discarded"], 10)
+
+    def test_none_for_a_failure_that_would_take_too_long(self):
+        self.begin("fails", "slowly", program="climbs", settings={"strategies": "return"})
+        self.survives(DEEP, complaint="error: it has failed")
+        self.assertGreater(self.choice()["discarded"], 1000)
+
+
+class Keepers(Sessions):
+    def test_a_history_of_commands_is_no_data(self):
+        self.begin("saves", ".keeper_history", program="keeper")
+        self.survives("0")
+
+    def test_any_other_file_is(self):
+        self.begin("saves", "history.db", program="keeper")
+        self.dies("0")
+
+    def test_streams_that_have_been_moved_as_a_c_shell_moves_them(self):
+        self.begin("moves", program="keeper")
+        self.survives("0", complaint="error 7")
+
+    def test_no_error_after_which_a_blank_line_brings_another_prompt(self):
+        self.begin("quotes", program="keeper", settings={"strategies": "sbet"})
+        self.dies("0")
+        self.assertIn("unready", json.dumps(self.candidates()))
 
 
 class Loops(Sessions):

@@ -35,7 +35,10 @@ struct context {
 	unsigned int finishes; /* it needs only more stack */
 	unsigned int fails; /* it would recurse for ever, so its own callee is made to fail */
 	unsigned int lender; /* a runtime's frame that calls back with a lock held, or 0 */
-	uint64_t cleanups[CLEANUPS_MAX]; /* as libc_find_cleanups() describes */
+	struct {
+		uint64_t buffer;
+		bool runs; /* or it is only to be popped */
+	} cleanups[CLEANUPS_MAX]; /* as libc_find_cleanups() describes */
 	unsigned int cleanup_count;
 	char message[64]; /* from a fixed vocabulary, so that it is safe as a format or as code */
 

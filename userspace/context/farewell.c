@@ -52,7 +52,8 @@ static void scan_chunk(struct incident *in, uint64_t at, uint64_t end, struct fa
 
 static bool reads_script(struct context *context)
 {
-	const struct descriptor *input = descriptors_get(&context->descriptors, STDIN_FILENO);
+	const struct descriptor *input = descriptors_get(
+		&context->descriptors, descriptors_standard(&context->descriptors, STDIN_FILENO));
 
 	return input && !libc_has_operands(context) &&
 	       (input->kind == DESCRIPTOR_PIPE ||

@@ -283,7 +283,8 @@ static void check_inner_lock(void *data, const struct site *site)
 	if (!site->target && site->insn->exchanges && value_is_known(site->args[0]) &&
 	    program_read(finder->program, site->args[0].number, &word, sizeof(word)) &&
 	    (word == 1 || word == 2))
-		add(finder, (struct holding){ HOLDING_COUNTED, site->args[0].number });
+		add(finder,
+		    (struct holding){ HOLDING_COUNTED, site->args[0].number, .in_call = true });
 }
 
 /* A call such as syslog() takes a lock of the library's own, which has no owner and no key. */
@@ -305,17 +306,15 @@ static void scan_runtime(struct finder *finder)
 	}
 }
 
-/* A stream's lock is a futex, a count, and the owner's control block. */
 static void scan_streams(struct finder *finder)
 {
 	struct program *program = finder->program;
-	uint64_t self = libc_thread(finder->context, &finder->context->thread.regs);
 	uint64_t stream = program_word(program, program_libc_symbol(program, "_IO_list_all"));
 
 	for (int i = 0; stream && i < MAX_STREAMS; i++) {
-		uint64_t owner = program_word(program, stream + offsetof(FILE, _lock)) + 8;
+		uint64_t owner = libc_stream_lock(finder->context, stream);
 
-		if (program_word(program, owner) == self)
+		if (owner)
 			add(finder, (struct holding){ HOLDING_OWNED, owner, .lock = stream,
 						      .release = "funlockfile",
 						      .in_call = !!finder->context->first });

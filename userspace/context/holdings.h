@@ -28,7 +28,7 @@ struct holding {
 	uint32_t value;
 	uint64_t lock; /* the argument of @release */
 	const char *release; /* a function of the C or C++ library, or NULL if we know of none */
-	bool in_call; /* it is a stream's, and the C library had taken it for the call that faulted */
+	bool in_call; /* the C library takes it within the call that faulted */
 	unsigned int frame; /* that an anchor points into */
 };
 

@@ -67,6 +67,16 @@ uint64_t libc_stream(struct context *context, int fd, FILE *stream)
 		       0;
 }
 
+/* A stream's lock is a futex, a count, and the owner's control block. */
+uint64_t libc_stream_lock(struct context *context, uint64_t stream)
+{
+	struct program *program = &context->program;
+	uint64_t owner = program_word(program, stream + offsetof(FILE, _lock)) + 2 * sizeof(int);
+
+	return program_word(program, owner) == libc_thread(context, &context->thread.regs) ? owner :
+											     0;
+}
+
 bool libc_flushes_output(struct context *context)
 {
 	FILE out;
@@ -79,14 +89,12 @@ bool libc_flushes_output(struct context *context)
 
 uint64_t libc_open_line(struct context *context)
 {
-	const struct descriptor *output;
 	FILE out;
 	uint64_t address = libc_stream(context, STDOUT_FILENO, &out);
 
-	if (!address || !(out._flags & IO_LINE_BUF) || out._IO_write_ptr <= out._IO_write_base)
-		return 0;
-	output = descriptors_get(&context->descriptors, STDOUT_FILENO);
-	return output && output->kind == DESCRIPTOR_TERMINAL ? address : 0;
+	return address && out._flags & IO_LINE_BUF && out._IO_write_ptr > out._IO_write_base ?
+		       address :
+		       0;
 }
 
 /* The loader keeps the address at which the kernel left argc, with argv after it. */
@@ -138,6 +146,18 @@ static bool read_cleanup(struct context *context, uint64_t address,
 	       program_is_code(&context->program, (uint64_t)buffer->__routine);
 }
 
+/* scanf() pushes this handler for any stream, even a string's, which has no lock. */
+static void add_cleanup(struct context *context, uint64_t address,
+			const struct _pthread_cleanup_buffer *buffer)
+{
+	struct program *program = &context->program;
+
+	context->cleanups[context->cleanup_count].buffer = address;
+	context->cleanups[context->cleanup_count++].runs =
+		(uint64_t)buffer->__routine != program_libc_symbol(program, "funlockfile") ||
+		libc_stream_lock(context, (uint64_t)buffer->__arg);
+}
+
 void libc_find_cleanups(struct context *context)
 {
 	struct _pthread_cleanup_buffer buffer;
@@ -151,5 +171,5 @@ void libc_find_cleanups(struct context *context)
 		for (uint64_t at = words[i];
 		     context->cleanup_count < CLEANUPS_MAX && read_cleanup(context, at, &buffer);
 		     at = (uint64_t)buffer.__prev)
-			context->cleanups[context->cleanup_count++] = at;
+			add_cleanup(context, at, &buffer);
 }

@@ -15,9 +15,11 @@ uint64_t libc_thread(struct context *context, const struct regs *regs);
 uint64_t libc_pointer_guard(struct context *context);
 /* Reads the task's stdin or stdout, by its descriptor. Returns the FILE's address. */
 uint64_t libc_stream(struct context *context, int fd, FILE *stream);
+/* Where the lock of the FILE at @stream names its owner, if that is the faulting thread; or 0. */
+uint64_t libc_stream_lock(struct context *context, uint64_t stream);
 /* Whether what the program prints leaves stdout's buffer without waiting for more. */
 bool libc_flushes_output(struct context *context);
-/* stdout's address, if it is a terminal and holds the start of a line; or 0. */
+/* stdout's address, if it is buffered by lines and holds the start of one; or 0. */
 uint64_t libc_open_line(struct context *context);
 /* Whether its command line has a word that is no option, such as a script or a file. */
 bool libc_has_operands(struct context *context);

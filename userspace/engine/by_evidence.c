@@ -28,9 +28,10 @@ bool search_is_over(const struct search *search)
 }
 
 static stage_fn *const stages[] = {
-	try_profiles, try_near_errors,	  try_far_errors,      judge_unheard,  try_silent_raisers,
-	try_returns,  try_line_restarts,  try_far_errors_late, try_jumps,      try_flagged_returns,
-	try_quitters, try_distant_errors, try_interrupts,      try_next_round,
+	try_profiles,	    try_near_errors,	 try_far_errors,    judge_unheard,
+	try_silent_raisers, try_returns,	 try_line_restarts, try_far_errors_late,
+	try_jumps,	    try_flagged_returns, try_quitters,	    try_distant_errors,
+	try_interrupts,	    try_next_round,	 try_mends,	    try_unclean_returns,
 };
 
 static void describe_scene(struct search *search)
@@ -46,9 +47,11 @@ static void describe_scene(struct search *search)
 				      &scene->anchors, &scene->depths };
 
 		*masks[holding->kind] |= 1UL << i;
-		scene->call_locks |= (uint64_t)holding->in_call << i;
+		scene->call_locks |= (uint64_t)(holding->in_call && holding->kind == HOLDING_OWNED)
+				     << i;
 		scene->anchor_frames[i] = holding->frame;
 	}
+	scene->in_runtime = context->first && !context_is_raised(context);
 	scene->traced_client = NO_CLIENT;
 	scene->main_process = context->incident->main_process;
 	scene->persists = search->trials.lingers = descriptors_persist(&context->descriptors);

@@ -5,7 +5,6 @@
 #include "context/libc.h"
 #include "engine/search.h"
 #include "ranking/flaws.h"
-#include "ranking/speech.h"
 #include "strategy/strategy.h"
 
 static void survey_for(struct search *search, struct candidate *candidate)
@@ -78,8 +77,7 @@ static struct judgement weigh(struct search *search, struct candidate *candidate
 /* Half a result would pass for a whole one, or for the start of the next. */
 static bool clear_output(struct search *search, struct candidate *candidate)
 {
-	if (!candidate->outcome->reads_input || !libc_open_line(search->context) ||
-	    !is_silent(candidate, &search->scene))
+	if (!candidate->outcome->reads_input || !libc_open_line(search->context))
 		return true;
 	candidate->plan.clears_output = true;
 	return confirm(search, candidate);
@@ -93,6 +91,8 @@ static const char *last_flaw(struct search *search, struct candidate *candidate,
 	if (!candidate->plan.raises && candidate->outcome->ending != ENDING_EXITS &&
 	    strategy_skips_handler(search->context, candidate->plan.frame))
 		return "it discards a jmp_buf that is still expected to be there";
+	if (!search_climbs(search, candidate))
+		return "it is not seen to get out of the recursion";
 	if (!search_hears_afresh(search, candidate))
 		return "the program would misread its next command";
 	if (!search_keeps_pending(search, candidate))

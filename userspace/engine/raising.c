@@ -6,8 +6,6 @@
 enum {
 	MAX_RAISERS = 12, /* of one stage */
 	MAX_TRIES_OF_ONE = 3,
-	/* In parts of the deadline, for a raiser that undoes a recursion turn by turn. */
-	GLANCE_PERCENT = 3,
 };
 
 static void try_each(struct search *search, strategy_fn *strategy)
@@ -80,36 +78,11 @@ static enum raisers kind_of(const struct candidate *candidate)
 	return candidate->has_message ? RAISERS_WITH_MESSAGE : RAISERS_WITHOUT;
 }
 
-static uint64_t wrapped_by(struct search *search, const struct candidate *candidate)
-{
-	return search->scene.depths ? strategy_wrapped_raiser(search->context, candidate->subject) :
-				      0;
-}
-
-/*
- * Undoing thousands of turns of a recursion can take longer than any trial may. If a raiser is seen
- * to be at that work, the raiser that it ends in is tried in its place, for what comes after.
- */
-static void try_raiser(struct search *search, struct candidate *candidate)
-{
-	uint64_t wrapped = wrapped_by(search, candidate);
-	const struct outcome *outcome;
-
-	candidate->percent = wrapped ? GLANCE_PERCENT : 0;
-	search_try(search, candidate, false);
-	outcome = candidate->outcome;
-	if (!wrapped || outcome->ending != ENDING_TIMEOUT || !outcome->unwinding ||
-	    outcome->shown.size)
-		return;
-	candidate->stand_in = wrapped;
-	search_try(search, candidate, false);
-}
-
 /* One that undoes a recursion passes its code on, so the codes of the other will do for it too. */
 static void try_other_codes(struct search *search, const struct candidate *slow,
 			    const struct candidates *list)
 {
-	uint64_t wrapped = wrapped_by(search, slow);
+	uint64_t wrapped = search_wrapped_raiser(search, slow);
 	unsigned int last = slow->plan.step_count - 1;
 
 	for (unsigned int i = 0; i < list->count && wrapped && !search->best; i++) {
@@ -155,7 +128,7 @@ static void try_raisers(struct search *search, strategy_fn *strategy, enum raise
 		    is_dead_end(search, candidate))
 			continue;
 		tries++;
-		try_raiser(search, candidate);
+		search_try_climb(search, candidate);
 		search_judge(search, candidate,
 			     candidate->outcome->told || kind == RAISERS_WITHOUT ||
 				     kind == RAISERS_THAT_QUIT);

@@ -105,7 +105,7 @@ static void try_forwards(struct search *search, unsigned int frame)
 		return;
 	strategy_forwards(search->context, frame, &list);
 	for (unsigned int i = 0; i < list.count && !search_is_over(search); i++) {
-		search_try(search, list.all[i], false);
+		search_try_climb(search, list.all[i]);
 		search_judge(search, list.all[i], true);
 	}
 }
@@ -131,7 +131,7 @@ static void try_return(struct returns *returns, struct candidate *candidate)
 		tried->strategy = candidate->strategy;
 		candidate = tried;
 	} else {
-		search_try(search, candidate, false);
+		search_try_climb(search, candidate);
 	}
 	search_judge(search, candidate, true);
 	if (candidate->plan.frame < search->scene.recursion &&
@@ -193,6 +193,20 @@ void try_returns(struct search *search)
 			if (search_allows(search, list.all[i]) && may_win(search, list.all[i]) &&
 			    !(returns.unwinds_slowly && frame < context->recursion))
 				try_return(&returns, list.all[i]);
+	}
+}
+
+void try_unclean_returns(struct search *search)
+{
+	unsigned int count = search->tried.count;
+
+	search->scene.last_resort = !search->best && !search->only;
+	for (unsigned int i = 0; i < count && search->scene.last_resort && !search->best; i++) {
+		struct candidate *candidate = search->tried.all[i];
+
+		if (candidate->way == WAY_RETURN && candidate->grade == GRADE_GUESSED &&
+		    search_allows(search, candidate) && may_win(search, candidate))
+			search_judge(search, candidate, true);
 	}
 }
 

@@ -58,11 +58,13 @@ static unsigned int percent_for(const struct search *search, const struct candid
 
 void search_run(struct search *search, struct candidate *candidate, bool probe)
 {
+	unsigned int short_frame = search_short_frame(search, candidate);
 	struct plan plan = candidate->plan;
 	struct trial trial;
 
 	if (candidate->stand_in)
 		plan.steps[plan.step_count - 1].function = candidate->stand_in;
+	plan.frame = short_frame ?: plan.frame;
 	trial.pops = probe && !search->context->recursion ? plan.frame : 0;
 	trial.value = plan.value;
 	trial.lends = candidate->lends;
@@ -73,8 +75,8 @@ void search_run(struct search *search, struct candidate *candidate, bool probe)
 	    plan_lower(search->context, &plan, &trial.patch, &trial.signal_frames))
 		trial_run(&search->trials, &trial, candidate->outcome);
 	candidate->outcome->raised = plan.raises;
-	/* The real raiser was seen to be counting the recursion down. */
-	if (candidate->stand_in)
+	/* With no shortcut, the recursion was seen to be counted down. */
+	if (candidate->stand_in || (short_frame && search->slow_climb->unwinding))
 		candidate->outcome->held &= ~search->scene.depths;
 	/* A trial that the deadline cut short has shown nothing. */
 	if (trials_are_late(&search->trials) && candidate->outcome->ending != ENDING_WAITS)
@@ -97,7 +99,23 @@ const struct outcome *search_go_on(struct search *search)
 	return search->scene.unharmed = outcome;
 }
 
-/* A lock that records no owner is ours if going on releases it. */
+/*
+ * A lock that records no owner is ours if going on releases it, or if the call that faulted takes
+ * it and there is no other thread. One that no function releases is cleared, unless somebody waits.
+ */
+static bool can_release(struct search *search, unsigned int index)
+{
+	struct context *context = search->context;
+	const struct holding *holding = &context->holdings.all[index];
+
+	if (!holding->release &&
+	    (holding->value != 1 || !program_is_data(&context->program, holding->word)))
+		return false;
+	return holding->kind == HOLDING_OWNED ||
+	       scene_released_locks(&search->scene) >> index & 1 ||
+	       (holding->in_call && !context_siblings(context));
+}
+
 static uint64_t locks_to_release(struct search *search, const struct outcome *outcome)
 {
 	const struct holdings *holdings = &search->context->holdings;
@@ -107,8 +125,7 @@ static uint64_t locks_to_release(struct search *search, const struct outcome *ou
 	search_go_on(search);
 	held &= ~scene_kept_locks(&search->scene);
 	for (unsigned int i = 0; i < holdings->count; i++)
-		if (!holdings->all[i].release || (holdings->all[i].kind == HOLDING_COUNTED &&
-						  !(scene_released_locks(&search->scene) >> i & 1)))
+		if (held >> i & 1 && !can_release(search, i))
 			held &= ~(1UL << i);
 	return held;
 }

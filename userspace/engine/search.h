@@ -15,6 +15,8 @@ struct search {
 	struct scene scene;
 	const struct winner *only; /* if not NULL, no other candidate is tried */
 	struct candidates tried;
+	const struct outcome
+		*slow_climb; /* a trial whose time was up on its way out of a recursion */
 
 	struct candidate *best; /* the choice so far, or NULL */
 };
@@ -34,6 +36,14 @@ bool search_allows(const struct search *search, const struct candidate *candidat
 void search_run(struct search *search, struct candidate *candidate, bool probe);
 /* Runs a candidate's trial, and again if it turns out to have locks to release. */
 void search_try(struct search *search, struct candidate *candidate, bool probe);
+/* The same, and again by a shortcut if it is slow to get out of a recursion. */
+void search_try_climb(struct search *search, struct candidate *candidate);
+/* The later turn of a recursion that its trials begin from, or 0 if they take no such shortcut. */
+unsigned int search_short_frame(struct search *search, const struct candidate *candidate);
+/* Whether it is seen to get on with what that shortcut leaves out. */
+bool search_climbs(struct search *search, const struct candidate *candidate);
+/* The raiser that @candidate's ends in, if the program counts the turns of a recursion; or 0. */
+uint64_t search_wrapped_raiser(struct search *search, const struct candidate *candidate);
 /* The trial of a plain return, which is run only once. NULL if there is no time or room. */
 struct candidate *search_return(struct search *search, unsigned int frame, int32_t value,
 				bool probe);

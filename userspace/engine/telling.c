@@ -22,7 +22,7 @@ static bool is_waiting_probe(const struct scene *scene, unsigned int index)
 	return scene->probes[index] && scene->trials[index]->ending == ENDING_WAITS;
 }
 
-/* No probe has more to print. One that skips a step of stdio's may only have broken the stream. */
+/* No probe has more to print. One that skips a step of a library's may only have broken the stream. */
 static bool answer_is_whole(const struct scene *scene)
 {
 	bool ended = false;
@@ -32,7 +32,7 @@ static bool answer_is_whole(const struct scene *scene)
 			continue;
 		if (does_more(scene->trials[i], scene))
 			return false;
-		ended |= scene->trials[i]->shown.size || !scene->call_locks;
+		ended |= scene->trials[i]->shown.size || !scene->in_runtime;
 	}
 	return ended;
 }

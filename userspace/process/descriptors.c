@@ -20,12 +20,15 @@ enum {
 	/* Listeners, pipes and data files are opened before the thousands of clients come. */
 	MAX_SURVEYED = 256,
 	FIRST_EPHEMERAL_PORT = 32768, /* by default; connect() picks from there on */
+	MOVED_STREAMS = 16, /* where C shells keep them, followed by a copy of the first */
 	MEMORY_MAJOR = 1, /* /dev/null, /dev/zero, /dev/urandom */
 };
 
 void descriptors_init(struct descriptors *all, struct incident *incident)
 {
-	*all = (struct descriptors){ .incident = incident, .count = -1, .serves = -1 };
+	*all = (struct descriptors){
+		.incident = incident, .count = -1, .serves = -1, .standard = -1
+	};
 }
 
 static void close_duplicates(struct descriptors *all)
@@ -63,12 +66,22 @@ int descriptor_own(struct descriptors *all, struct descriptor *descriptor)
 	return descriptor->own;
 }
 
-static bool is_named(int own, const char *pattern)
+static const char *name_of(int own, char name[PATH_MAX])
 {
-	char link[32], name[PATH_MAX] = "";
+	char link[32];
+	ssize_t size;
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", own);
-	return readlink(link, name, sizeof(name) - 1) > 0 && !fnmatch(pattern, name, FNM_EXTMATCH);
+	size = readlink(link, name, PATH_MAX - 1);
+	name[size < 0 ? 0 : size] = '\0';
+	return name;
+}
+
+static bool is_named(int own, const char *pattern)
+{
+	char name[PATH_MAX];
+
+	return !fnmatch(pattern, name_of(own, name), FNM_EXTMATCH);
 }
 
 static int socket_option(int own, int name)
@@ -243,15 +256,51 @@ bool descriptors_serve(struct descriptors *all)
 	return all->serves;
 }
 
-/* A copy of standard error is a log, and a file that only marks the process holds no data. */
+static bool has_moved_streams(struct descriptors *all)
+{
+	const struct descriptor *input = describe(all, MOVED_STREAMS);
+	const struct descriptor *copy = input ? describe(all, MOVED_STREAMS + 3) : NULL;
+
+	return copy && descriptor_same(input, copy) && !describe(all, MOVED_STREAMS - 2) &&
+	       describe(all, MOVED_STREAMS + STDOUT_FILENO) &&
+	       describe(all, MOVED_STREAMS + STDERR_FILENO) && !descriptors_serve(all);
+}
+
+int descriptors_standard(struct descriptors *all, int fd)
+{
+	if (all->standard < 0)
+		all->standard = has_moved_streams(all) ? MOVED_STREAMS : 0;
+	return all->standard + fd;
+}
+
+/* What a server calls its history is data. */
+bool descriptors_is_history(struct descriptors *all, const char *path)
+{
+	return !fnmatch("@(.*hist?(ory)|*_history)?([-.]*)", lbasename(path), FNM_EXTMATCH) &&
+	       !descriptors_serve(all);
+}
+
+/* A copy of standard error is a log. Shared memory, and a mark of the process, outlive nothing. */
 static bool holds_data(struct descriptors *all, struct descriptor *file)
 {
-	const struct descriptor *errors = describe(all, STDERR_FILENO);
+	const struct descriptor *errors = describe(all, descriptors_standard(all, STDERR_FILENO));
+	char name[PATH_MAX];
 
-	if (errors && descriptor_same(errors, file))
+	if ((errors && descriptor_same(errors, file)) || file->log || !file->stat.st_nlink ||
+	    (file->flags & O_ACCMODE) == O_RDONLY ||
+	    file->number == descriptors_standard(all, STDOUT_FILENO))
 		return false;
-	return !file->log && (file->flags & O_ACCMODE) != O_RDONLY && file->stat.st_nlink &&
-	       !is_named(descriptor_own(all, file), "@(*.pid|*.lock|*/LOCK)");
+	name_of(descriptor_own(all, file), name);
+	return fnmatch("@(*.pid|*.lock|*/LOCK|/dev/shm/*.shm)", name, FNM_EXTMATCH) &&
+	       !descriptors_is_history(all, name);
+}
+
+bool descriptor_is_history(struct descriptors *all, struct descriptor *file)
+{
+	char name[PATH_MAX];
+
+	return file->kind == DESCRIPTOR_FILE &&
+	       descriptors_is_history(all, name_of(descriptor_own(all, file), name));
 }
 
 bool descriptors_persist(struct descriptors *all)

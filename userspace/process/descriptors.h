@@ -54,7 +54,7 @@ struct descriptors {
 	struct table known;
 	struct table sockets; /* by inode: one more than the alias */
 	int *numbers, count, limit; /* once they have been listed */
-	int serves; /* negative until it is known */
+	int serves, standard; /* negative until they are known */
 	unsigned int open_count;
 };
 
@@ -75,6 +75,11 @@ static inline bool descriptor_same(const struct descriptor *a, const struct desc
 	return a->stat.st_dev == b->stat.st_dev && a->stat.st_ino == b->stat.st_ino;
 }
 
+/* The number under which it keeps the standard stream @fd between its commands. */
+int descriptors_standard(struct descriptors *all, int fd);
+/* Whether @path is where a session keeps the lines that were typed. */
+bool descriptors_is_history(struct descriptors *all, const char *path);
+bool descriptor_is_history(struct descriptors *all, struct descriptor *file);
 /* Whether it holds a lock on its file, or some process has a record lock there. */
 bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor);
 /* Whether the task has clients, or waits for some and not for a terminal's keys. */

@@ -123,6 +123,15 @@ bool takes_blank_line(const struct outcome *outcome)
 		output_is_silent(&outcome->next_shown, &outcome->next_shown, NULL));
 }
 
+/* Another prompt says that a command has been begun, unless any blank line begins one. */
+static bool has_begun_command(const struct outcome *outcome, const struct scene *scene)
+{
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->probes[i] && !output_keeps_prompt(scene->trials[i]))
+			return false;
+	return !output_keeps_prompt(outcome);
+}
+
 bool is_ready(const struct outcome *outcome, const struct scene *scene)
 {
 	bool compared = false;
@@ -130,6 +139,8 @@ bool is_ready(const struct outcome *outcome, const struct scene *scene)
 	/* A screen that shows an error may wait for a key, and is then painted anew. */
 	if (paints_error(outcome) && outcome->next_ending == ENDING_WAITS)
 		return true;
+	if (has_begun_command(outcome, scene))
+		return false;
 	for (unsigned int i = 0; i < scene->trial_count && outcome->next_ending; i++) {
 		const struct outcome *probe = scene->trials[i];
 
@@ -164,10 +175,21 @@ const char *locked_file(const struct outcome *outcome, const struct scene *scene
 	return NULL;
 }
 
+uint64_t dangling_anchors(const struct candidate *candidate, const struct scene *scene)
+{
+	uint64_t dangling = candidate->outcome->held & scene->anchors;
+
+	for (unsigned int i = 0; i < HOLDINGS_MAX; i++)
+		if (dangling >> i & 1 &&
+		    (scene->anchor_frames[i] >= candidate_discards(candidate) ||
+		     !scene_lifter(scene, i)))
+			dangling &= ~(1UL << i);
+	return dangling;
+}
+
 const char *skipped_cleanup(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
-	uint64_t dangling = outcome->held & scene_lifted_anchors(scene);
 
 	if (!is_ready(outcome, scene))
 		return "it leaves the program unready for its next command";
@@ -178,9 +200,8 @@ const char *skipped_cleanup(const struct candidate *candidate, const struct scen
 	/* Its prompt may reset the count, and leave the scope that each turn has opened. */
 	if (scene->depths && !candidate->plan.raises && candidate->plan.frame >= scene->recursion)
 		return "the program keeps state for each turn of the recursion, which nothing would undo";
-	for (unsigned int i = 0; i < HOLDINGS_MAX; i++)
-		if (dangling >> i & 1 && scene->anchor_frames[i] < candidate_discards(candidate))
-			return "it leaves a pointer into a frame that is gone";
+	if (dangling_anchors(candidate, scene))
+		return "it leaves a pointer into a frame that is gone";
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
 		const struct outcome *probe = scene->trials[i];
 

@@ -111,14 +111,14 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 		return grade_raised_exit(candidate, scene, heard);
 	if (scene_is_request(scene, outcome))
 		return for_client(candidate, scene, heard);
-	if (takes_blank_line(outcome) && !outcome->typed_ahead && !may_store(candidate, scene) &&
-	    !swallowed && !may_go_on(candidate, scene) &&
+	if (takes_blank_line(outcome) && output_keeps_prompt(outcome) && !outcome->typed_ahead &&
+	    !may_store(candidate, scene) && !swallowed && !may_go_on(candidate, scene) &&
 	    (!scene->locks_files || candidate->rollback))
 		return heard;
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);
 	/* After a fault in a line editor, the probes still have half a line. */
-	if (candidate->restarts_line ? !takes_blank_line(outcome) : !is_ready(outcome, scene))
+	if (candidate->plan.clears_input ? !takes_blank_line(outcome) : !is_ready(outcome, scene))
 		return rejected("it leaves the program unready for its next command");
 	if (swallowed && changes_prompt(outcome, scene))
 		return rejected("the error is swallowed, and the prompt is another");

@@ -144,6 +144,15 @@ static struct judgement grade_noisy(const struct candidate *candidate, const str
 	return reported("the callee's own error code makes the program report an error");
 }
 
+/* The code says that an outer frame may go on. If it does, that is not as far as the answer. */
+static struct judgement grade_unclean(const struct scene *scene)
+{
+	for (unsigned int i = 0; i < scene->trial_count && scene->last_resort; i++)
+		if (scene->probes[i] && does_more(scene->trials[i], scene))
+			return dropped("the command is stopped short of its answer");
+	return guessed("an outer frame goes on with the command");
+}
+
 static struct judgement grade_command(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome, *rival = candidate->rival;
@@ -175,7 +184,7 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 	/* 0 and 1 may be a predicate's answer. Any other code of its own says how the callee failed. */
 	if (!is_failure(candidate) ||
 	    ((uint64_t)candidate->plan.value <= 1 && !is_error_code(candidate)))
-		return guessed("an outer frame goes on with the command");
+		return grade_unclean(scene);
 	if (!rival)
 		return wanting(WANT_RIVAL);
 	return does_more(rival, scene) ?

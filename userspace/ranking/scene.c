@@ -157,15 +157,13 @@ uint64_t scene_cleared_tallies(const struct scene *scene)
 	return scene->unharmed ? scene->unharmed->lifted & scene->tallies : 0;
 }
 
-uint64_t scene_lifted_anchors(const struct scene *scene)
+const struct outcome *scene_lifter(const struct scene *scene, unsigned int anchor)
 {
-	uint64_t lifted = 0;
-
 	for (unsigned int i = 0; i < scene->trial_count; i++)
 		if (scene->trials[i]->ending == ENDING_WAITS &&
-		    scene->trials[i]->rest >= scene->loop)
-			lifted |= scene->trials[i]->lifted;
-	return lifted & scene->anchors;
+		    scene->trials[i]->rest >= scene->loop && scene->trials[i]->lifted >> anchor & 1)
+			return scene->trials[i];
+	return NULL;
 }
 
 bool scene_exports(const struct scene *scene)

@@ -26,6 +26,7 @@ struct scene {
 	bool serves; /* it has clients */
 	bool persists; /* it has a data file open for writing */
 
+	bool in_runtime; /* a call of the C or C++ library faulted */
 	bool locks_files;
 	bool hoards; /* each turn of a runaway recursion keeps a descriptor open */
 	bool aborted; /* a plain abort(), which only a return to a terminal excuses */
@@ -38,6 +39,8 @@ struct scene {
 	unsigned int anchor_frames[64];
 	const char *message;
 	const char *cause; /* the text of the errno that a return sets */
+
+	bool last_resort; /* every stage has been through, and found nothing */
 
 	/* Of the survey: trials in which the operation goes on, and one in which it is left out. */
 	bool surveyed;
@@ -74,8 +77,8 @@ uint64_t scene_kept_locks(const struct scene *scene);
 uint64_t scene_released_locks(const struct scene *scene);
 /* The tallies that going on leaves at 0. */
 uint64_t scene_cleared_tallies(const struct scene *scene);
-/* The anchors that some trial has been seen to take up. */
-uint64_t scene_lifted_anchors(const struct scene *scene);
+/* A trial that has been seen to take that anchor up, or NULL. */
+const struct outcome *scene_lifter(const struct scene *scene, unsigned int anchor);
 /* Whether the operation was writing a file out, from its start to its end. */
 bool scene_exports(const struct scene *scene);
 /* Whether it runs to an end, as a command or a filter does, with nobody to come back to. */

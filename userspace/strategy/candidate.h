@@ -61,6 +61,7 @@ struct candidate {
 	enum rollback rollback;
 	unsigned int percent; /* of the deadline, for its trial; 0 for what its kind gets */
 	uint64_t stand_in; /* the raiser that a slow one ends in, which trials call in its place */
+	bool goes_all_the_way; /* its trial leaves out no turn of a recursion */
 	bool jumps,
 		quits; /* the code says that this raiser leaves by a jump, or ends the process */
 	bool lends; /* it is a probe that gets past later faults, as in struct trial */

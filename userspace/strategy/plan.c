@@ -229,7 +229,7 @@ static void run_cleanups(struct chain *chain)
 	for (unsigned int i = 0; !context->finishes && i < context->cleanup_count; i++)
 		add_step(chain, STEP_CALL,
 			 program_libc_symbol(&context->program, "_pthread_cleanup_pop"),
-			 context->cleanups[i], true, 0);
+			 context->cleanups[i].buffer, context->cleanups[i].runs, 0);
 }
 
 static void pass_message(struct chain *chain, const char *function)
@@ -265,7 +265,7 @@ static void list_steps(struct chain *chain, const struct plan *plan, const struc
 	for (unsigned int i = 0; i < context->holdings.count; i++) {
 		const struct holding *holding = &context->holdings.all[i];
 
-		if (plan->releases & 1UL << i)
+		if (plan->releases & 1UL << i && holding->release)
 			add_step(chain, STEP_CALL,
 				 program_libc_symbol(&context->program, holding->release) ?:
 					 program_symbol(&context->program, holding->release),
@@ -404,6 +404,25 @@ static void write_globals(struct context *context, const struct plan *plan, stru
 	}
 }
 
+/* All threads are held while a patch is written, so none can begin to wait for a lock meanwhile. */
+static bool write_mends(struct context *context, const struct plan *plan, struct patch *patch)
+{
+	unsigned int room = PLAN_MAX_MENDS - plan->mend_count;
+
+	for (unsigned int i = 0; i < plan->mend_count; i++)
+		add_write(patch, plan->mends[i].address, &plan->mends[i].value, WORD);
+	for (unsigned int i = 0; i < context->holdings.count; i++) {
+		const struct holding *holding = &context->holdings.all[i];
+
+		if (!(plan->releases & 1UL << i) || holding->release)
+			continue;
+		if (!room--)
+			return false;
+		add_write(patch, holding->word, &(int){ 0 }, sizeof(int));
+	}
+	return !patch->write_count || !context->finishes || !context->fails;
+}
+
 bool plan_lower(struct context *context, const struct plan *plan, struct patch *patch,
 		unsigned int *frames)
 {
@@ -423,6 +442,8 @@ bool plan_lower(struct context *context, const struct plan *plan, struct patch *
 		patch->loans[patch->loan_count++] = loan.guard;
 	patch->blocked = context->thread.blocked;
 	patch->regs = final_regs(context, plan);
+	if (!write_mends(context, plan, patch))
+		return false;
 	write_globals(context, plan, patch);
 
 	chain.top = chain.at = loan.top & -CALL_ALIGN;

@@ -8,6 +8,7 @@
 enum {
 	PLAN_MAX_STEPS = 5,
 	PLAN_MAX_TEXT = 160,
+	PLAN_MAX_MENDS = 2,
 };
 
 enum argument_kind {
@@ -53,6 +54,10 @@ struct plan {
 	const struct regs *next_round; /* if not NULL, @frame goes on with these instead */
 
 	uint64_t releases; /* a mask of the context's holdings */
+	struct mend {
+		uint64_t address, value;
+	} mends[PLAN_MAX_MENDS]; /* pointers that the discarded frames would have put back */
+	unsigned int mend_count;
 	bool hangs_up; /* on @client, before all else; a batch job's is its standard output */
 	int client;
 	bool clears_input; /* all that has been typed ahead on @terminal, as Ctrl-C does */

@@ -90,7 +90,7 @@ static bool is_log_line(const char *bytes, size_t size)
 static bool is_log(struct sandbox *sandbox, struct file *file, const char *bytes, size_t size)
 {
 	if (file->kind == DESCRIPTOR_SYSLOG || (file->origin && file->origin->log) ||
-	    file_same(file, files_get(&sandbox->files, STDERR_FILENO)))
+	    file_same(file, files_standard(&sandbox->files, STDERR_FILENO)))
 		return true;
 	return (file->log_like || file->kind == DESCRIPTOR_PIPE) &&
 	       (file->flags & O_ACCMODE) == O_WRONLY && is_log_line(bytes, size);
@@ -125,7 +125,7 @@ static void send_to_peer(struct sandbox *sandbox, struct file *file, const char 
 
 static void store(struct outcome *outcome, struct file *file, size_t size)
 {
-	if (file->nameless)
+	if (file->dispensable)
 		return;
 	outcome->stored += size;
 	if (file->origin && file->origin->draft)
@@ -139,15 +139,18 @@ static bool is_shown(struct sandbox *sandbox, int fd, const struct file *file)
 	if (file->kind == DESCRIPTOR_TERMINAL && !descriptors_serve(&sandbox->context->descriptors))
 		return true;
 	return file->kind != DESCRIPTOR_NULL &&
-	       file_same(file, files_get(&sandbox->files, STDOUT_FILENO)) &&
-	       !file_same(file, files_get(&sandbox->files, STDERR_FILENO));
+	       file_same(file, files_standard(&sandbox->files, STDOUT_FILENO)) &&
+	       !file_same(file, files_standard(&sandbox->files, STDERR_FILENO));
 }
 
 void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const char *bytes,
 		      size_t size, size_t total)
 {
+	int moved = fd - descriptors_standard(&sandbox->context->descriptors, 0);
 	struct outcome *outcome = sandbox->outcome;
 
+	if (moved == STDOUT_FILENO || moved == STDERR_FILENO)
+		fd = moved;
 	if (is_shown(sandbox, fd, file)) {
 		show(sandbox, bytes, size, total);
 		return;
@@ -375,6 +378,7 @@ static void read_holdings(struct sandbox *sandbox)
 				 !(uint32_t)words[i] :
 				 is_empty(holding, words[i]) || words[i] - low < all)
 			outcome->lifted |= 1UL << i;
+		outcome->words[i] = words[i];
 		outcome->unwinding |=
 			holding->kind == HOLDING_DEPTH && (uint32_t)words[i] < holding->value;
 	}
@@ -390,6 +394,7 @@ void evidence_finish(struct sandbox *sandbox)
 	outcome->unflushed = size && bytes[size - 1] != '\n' && has_message(sandbox, bytes, size);
 	sandbox->stale = size;
 	outcome->rest = evidence_rest(sandbox);
+	outcome->sp = regs_sp(faulter_regs(sandbox));
 	if (took_another_stack(sandbox)) {
 		outcome->ending = ENDING_FAULTS;
 		outcome->status = SIGSEGV;
@@ -400,6 +405,8 @@ void evidence_finish(struct sandbox *sandbox)
 	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
 		const struct file *file = files_get(&sandbox->files, fd);
 
+		if (!file || file->kind == DESCRIPTOR_NULL)
+			file = files_standard(&sandbox->files, fd);
 		outcome->streams = hash_mix(
 			outcome->streams, file && file->origin ? file->origin->stat.st_ino : !file);
 	}

@@ -43,7 +43,8 @@ static struct file *from_origin(struct files *files, struct descriptor *origin)
 	file = files_make(files, origin->kind, origin->flags, -1);
 	file->origin = origin;
 	file->offset = origin->offset;
-	file->nameless = !origin->stat.st_nlink;
+	file->dispensable = !origin->stat.st_nlink ||
+			    descriptor_is_history(&files->context->descriptors, origin);
 	file->log_like = origin->log_like;
 	*table_slot(&files->by_origin, origin->alias) = (uint64_t)file;
 	return file;
@@ -56,6 +57,11 @@ struct file *files_get(struct files *files, int fd)
 	if (file)
 		return file == CLOSED ? NULL : (struct file *)file;
 	return from_origin(files, descriptors_get(&files->context->descriptors, fd));
+}
+
+struct file *files_standard(struct files *files, int fd)
+{
+	return files_get(files, descriptors_standard(&files->context->descriptors, fd));
 }
 
 void files_set(struct files *files, int fd, struct file *file)
@@ -142,7 +148,7 @@ bool file_is_input(struct files *files, int fd, const struct file *file)
 		return false;
 	if (file->kind == DESCRIPTOR_TERMINAL && fd)
 		return !descriptors_serve(&files->context->descriptors);
-	return !fd || file_same(file, files_get(files, STDIN_FILENO));
+	return !fd || file_same(file, files_standard(files, STDIN_FILENO));
 }
 
 unsigned int file_events(const struct file *file)

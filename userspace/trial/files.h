@@ -30,7 +30,7 @@ struct file {
 	int flags;
 	off_t offset;
 	struct contents contents;
-	bool nameless; /* so it is only more memory */
+	bool dispensable; /* it has no name, or is a history of commands */
 	bool log_like;
 	bool locked, lock_known;
 	uint64_t drafted; /* bytes written to a draft */
@@ -56,6 +56,8 @@ void files_deinit(struct files *files);
 
 /* NULL if it is not open. */
 struct file *files_get(struct files *files, int fd);
+/* What the program takes for the standard stream @fd, or NULL. */
+struct file *files_standard(struct files *files, int fd);
 /* With a NULL @file, closes @fd. */
 void files_set(struct files *files, int fd, struct file *file);
 /* Takes over @own, unless it is negative. */

@@ -93,7 +93,7 @@ static bool prompts(const struct outcome *outcome)
 
 static bool reads_file(struct sandbox *sandbox)
 {
-	const struct file *input = files_get(&sandbox->files, STDIN_FILENO);
+	const struct file *input = files_standard(&sandbox->files, STDIN_FILENO);
 
 	return !input || input->kind == DESCRIPTOR_FILE;
 }

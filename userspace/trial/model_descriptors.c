@@ -264,7 +264,7 @@ static long model_resize(struct sandbox *sandbox, const struct system_call *call
 		return -EBADF;
 	if (call->number == SYS_ftruncate && (off_t)call->args[1] >= 0)
 		contents_resize(&file->contents, file_own(&sandbox->files, file), call->args[1]);
-	sandbox->outcome->stored += !file->nameless;
+	sandbox->outcome->stored += !file->dispensable;
 	return 0;
 }
 

@@ -158,7 +158,7 @@ static long model_nameless(struct sandbox *sandbox, const struct system_call *ca
 {
 	struct file *file = files_make(&sandbox->files, DESCRIPTOR_FILE, O_RDWR, -1);
 
-	file->nameless = true;
+	file->dispensable = true;
 	contents_resize(&file->contents, -1, 0);
 	return files_install(&sandbox->files, file, 0);
 }
@@ -184,17 +184,23 @@ static long model_open(struct sandbox *sandbox, const struct system_call *call)
 		return finish(own, -EEXIST);
 	else if (own >= 0 && !fstat(own, &status) && S_ISDIR(status.st_mode))
 		kind = DESCRIPTOR_FOLDER;
-	if (kind == DESCRIPTOR_FILE && (own < 0 || flags & O_TRUNC) && !(flags & O_APPEND))
-		sandbox->outcome->makes_files = true;
 	file = files_make(&sandbox->files, kind, flags, own);
-	if (kind == DESCRIPTOR_FILE && (own < 0 || flags & O_TRUNC))
+	file->dispensable = descriptors_is_history(&sandbox->context->descriptors, path);
+	if (kind == DESCRIPTOR_FILE && (own < 0 || flags & O_TRUNC)) {
 		contents_resize(&file->contents, own, 0);
+		sandbox->outcome->makes_files |= !(flags & O_APPEND) && !file->dispensable;
+	}
 	file->log_like = !fnmatch(LOG_LIKE, path, FNM_EXTMATCH);
 	return files_install(&sandbox->files, file, 0);
 }
 
 static long model_change(struct sandbox *sandbox, const struct system_call *call)
 {
+	char path[PATH_MAX];
+
+	if (instance_read_string(&sandbox->instance, call->args[1], path, sizeof(path)) &&
+	    descriptors_is_history(&sandbox->context->descriptors, path))
+		return 0;
 	sandbox->outcome->renames |= call->number == SYS_renameat || call->number == SYS_renameat2;
 	sandbox->outcome->stored++;
 	return 0;

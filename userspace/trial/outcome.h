@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/terms.h"
+#include "context/holdings.h"
 
 enum {
 	OUTCOME_MAX_PEERS = 32,
@@ -48,6 +49,7 @@ struct outcome {
 	unsigned int calls; /* system calls */
 	/* The innermost of the context's frames that is still on the stack at the end. */
 	unsigned int rest;
+	uint64_t sp;
 	bool raised; /* the patch's last step was not meant to return */
 	bool returned; /* every step of the patch did */
 	bool left_patch; /* its stack has been used again, if only by frames just like the old ones */
@@ -106,6 +108,7 @@ struct outcome {
 	uint64_t held; /* a mask of the context's holdings */
 	/* The tallies and anchors that are empty again, or point to a frame that is left. */
 	uint64_t lifted;
+	uint64_t words[HOLDINGS_MAX]; /* of each holding */
 };
 
 static inline const struct peer *outcome_peer(const struct outcome *outcome, int fd)

@@ -104,6 +104,28 @@ bool output_prompts(const struct outcome *outcome)
 	return output_has_prompt(&outcome->shown) || output_has_prompt(&outcome->errors);
 }
 
+static bool moves_cursor(const struct text *text)
+{
+	size_t size = MIN(text->size, sizeof(text->bytes));
+
+	return memchr(text->bytes, '\r', size) && memchr(text->bytes, ESCAPE, size);
+}
+
+bool output_keeps_prompt(const struct outcome *outcome)
+{
+	struct plain before, after;
+	size_t size, next_size;
+
+	simplify(output_has_prompt(&outcome->shown) ? &outcome->shown : &outcome->errors, &before);
+	simplify(&outcome->next_shown, &after);
+	size = strlen(last_line(&before));
+	next_size = strlen(last_line(&after));
+	return !output_prompts(outcome) || moves_cursor(&outcome->shown) ||
+	       output_paints(&outcome->shown) ||
+	       strstr(last_line(size > next_size ? &before : &after),
+		      last_line(size > next_size ? &after : &before));
+}
+
 /* Blank input makes a program repeat its prompt, with line ends between or without. */
 static bool only_repeats(const char *line, size_t length, const char *prompt)
 {
@@ -299,8 +321,6 @@ bool output_labels(const struct text *text, const char *message)
 
 bool output_embeds(const struct text *text, const struct text *success, const char *message)
 {
-	bool moves_cursor = memchr(text->bytes, '\r', MIN(text->size, sizeof(text->bytes))) &&
-			    memchr(text->bytes, ESCAPE, MIN(text->size, sizeof(text->bytes)));
 	struct plain plain, other;
 	const char *label;
 	size_t size;
@@ -309,7 +329,7 @@ bool output_embeds(const struct text *text, const struct text *success, const ch
 	simplify(success, &other);
 	label = cut_label(&plain, message);
 	/* What is painted on a screen has no line ends, so its first word may be of another row. */
-	size = label ? strcspn(label, moves_cursor ? "" : " ") : 0;
+	size = label ? strcspn(label, moves_cursor(text) ? "" : " ") : 0;
 	return size && !strstr(other.bytes, message + 1) && !strncmp(other.bytes, label, size);
 }
 
