@@ -363,6 +363,29 @@ class Keepers(Sessions):
         self.assertIn("unready", json.dumps(self.candidates()))
 
 
+class Remnants(Sessions):
+    def test_no_drop_whose_first_repeat_is_unlike_the_second(self):
+        self.begin("lags", program="remnants", settings={"strategies": "return"})
+        self.dies("0")
+        self.assertEqual({each["reason"] for each in self.candidates()},
+                         {"the program would misread its next command"})
+
+    def test_no_result_beside_a_report(self):
+        self.begin("falls-back", program="remnants")
+        self.survives("0")
+        self.assertIn("prints a result too", json.dumps(self.candidates()))
+
+    def test_what_a_raiser_would_save_is_no_write_of_the_command(self):
+        self.begin("dumps", program="remnants")
+        self.survives("0")
+        self.assertFalse((self.folder / "dump").exists())
+
+    def test_the_start_of_an_answer_is_no_prompt(self):
+        session = self.protect([SUBJECTS / "remnants", "buffers"], {"strategies": "return"})
+        self.assertEqual((session.ask("2"), session.ask("0")), ("value 14", ""))
+        self.assertEqual(session.finish(), -signal.SIGSEGV)
+
+
 class Loops(Sessions):
     def test_a_fault_in_the_loop_itself_goes_round_it(self):
         self.begin("itself", program="loops")

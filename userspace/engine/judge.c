@@ -95,6 +95,8 @@ static const char *last_flaw(struct search *search, struct candidate *candidate,
 		return "it is not seen to get out of the recursion";
 	if (!search_hears_afresh(search, candidate))
 		return "the program would misread its next command";
+	if (!search_prints_no_result(search, candidate))
+		return "the program reports the error, and prints a result too";
 	if (!search_keeps_pending(search, candidate))
 		return "it throws away the commands that the program has read ahead";
 	flaw = grade == GRADE_DROPPED ? search_end_answer(search, candidate) : NULL;

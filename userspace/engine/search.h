@@ -58,6 +58,8 @@ const struct outcome *search_follow_probe(struct search *search, const struct ou
 					  enum sequel sequel);
 /* Whether the program would read its next command as it should, after @candidate. */
 bool search_hears_afresh(struct search *search, const struct candidate *candidate);
+/* Whether what it prints beside a report on standard error is only more of that. */
+bool search_prints_no_result(struct search *search, const struct candidate *candidate);
 /* Whether it would still run those that it has read ahead, which an interrupt may throw away. */
 bool search_keeps_pending(struct search *search, const struct candidate *candidate);
 /* Has our message follow what a dropped command may have printed. Returns why it cannot, or NULL. */

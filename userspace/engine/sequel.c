@@ -62,6 +62,12 @@ static bool answers(const struct outcome *outcome)
 	       !output_is_silent(&outcome->next_shown, &outcome->next_shown, NULL);
 }
 
+/* A first answer that is unlike the second has been spoilt by what the failed command left. */
+static bool is_steadier(const struct outcome *a, const struct outcome *b)
+{
+	return is_witness(a) && answers(a) && !a->next_differs && b->next_differs;
+}
+
 static bool agree(const struct outcome *a, const struct outcome *b)
 {
 	return a->next_ending == b->next_ending && a->next_waited == b->next_waited &&
@@ -98,13 +104,16 @@ static bool is_borne_out(struct search *search, const struct candidate *candidat
 		witnesses.count ? search_follow(search, candidate, false, sequel) : NULL;
 	bool compared = false, agreed = false;
 
-	for (unsigned int i = 0; i < witnesses.count && !(agreed && answers(ours)); i++) {
+	for (unsigned int i = 0;
+	     i < witnesses.count && !(agreed && answers(ours) && !ours->next_differs); i++) {
 		const struct outcome *theirs =
 			search_follow(search, witnesses.all[i], true, sequel);
 		bool fit = is_witness(theirs) || theirs->next_same_fault;
 
-		if (fit && answers(theirs) && !answers(ours))
+		if (fit && answers(theirs) && (!answers(ours) || is_steadier(theirs, ours)))
 			return false;
+		if (is_steadier(ours, theirs))
+			continue;
 		agreed |= agree(theirs, ours);
 		compared |= fit;
 	}
@@ -223,6 +232,20 @@ bool search_hears_afresh(struct search *search, const struct candidate *candidat
 	return (!(owed & BIT(SEQUEL_REPEAT)) || takes_repeat(search, candidate)) &&
 	       (!(owed & BIT(SEQUEL_WORD)) || takes_word(search, candidate)) &&
 	       (!(owed & BIT(SEQUEL_NAME)) || takes_name(search, candidate));
+}
+
+/* Where errors have a stream of their own, all else is a result, unless nonsense brings it too. */
+bool search_prints_no_result(struct search *search, const struct candidate *candidate)
+{
+	const struct outcome *outcome = candidate->outcome;
+
+	if (candidate->way != WAY_REPORT || !outcome->next_ending ||
+	    !output_holds(&outcome->errors, search->scene.message) ||
+	    is_silent(candidate, &search->scene) || output_is_prose(&outcome->shown) ||
+	    stops_short(outcome, &search->scene))
+		return true;
+	return output_overlaps(&search_follow(search, candidate, false, SEQUEL_WORD)->next_shown,
+			       &outcome->shown, &no_text);
 }
 
 static bool runs_pending(struct search *search, const struct candidate *tried, bool probe)

@@ -55,7 +55,8 @@ static struct judgement grade_next_round(const struct candidate *candidate,
 	/* With no answer and no prompt, the fault may have been in reading the command. */
 	if (!output_weight(&probe->shown) && !output_weight(&probe->errors))
 		return guessed("no command was seen to end");
-	if (!is_silent(candidate, scene))
+	if (!is_silent(candidate, scene) &&
+	    (scene->idle || !output_is_silent(&candidate->outcome->shown, &probe->shown, NULL)))
 		return guessed("the program goes on to print something");
 	return dropped("the command is given up, and the program claims nothing");
 }

@@ -118,7 +118,9 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 	if (!scene->surveyed)
 		return wanting(WANT_SURVEY);
 	/* After a fault in a line editor, the probes still have half a line. */
-	if (candidate->plan.clears_input ? !takes_blank_line(outcome) : !is_ready(outcome, scene))
+	if (candidate->plan.clears_input ?
+		    !takes_blank_line(outcome) || !output_keeps_prompt(outcome) :
+		    !is_ready(outcome, scene))
 		return rejected("it leaves the program unready for its next command");
 	if (swallowed && changes_prompt(outcome, scene))
 		return rejected("the error is swallowed, and the prompt is another");

@@ -65,7 +65,6 @@ static void note_trial(struct audience *audience, const struct outcome *outcome,
 		       const struct outcome *idle)
 {
 	audience->others |= outcome->crowded;
-	audience->stores |= stores_more(outcome, idle);
 	for (unsigned int i = 0; i < outcome->peer_count; i++)
 		if (differs_at(outcome, idle, outcome->peers[i].fd))
 			note_peer(audience, &outcome->peers[i]);
@@ -108,6 +107,9 @@ struct audience scene_audience(const struct scene *scene)
 		if (is_dying(scene, i))
 			continue;
 		note_trial(&audience, scene->trials[i], idle);
+		/* Where no file of data is open, what an error's handler saves is about the error. */
+		audience.stores |= stores_more(scene->trials[i], idle) &&
+				   (!scene->trials[i]->raised || scene->persists || scene->serves);
 		audience.probe_stores |= scene->probes[i] && stores_more(scene->trials[i], idle) &&
 					 !only_exports(scene->trials[i]);
 		if (scene->probes[i] != PROBE_WHOLE || scene->trials[i]->ending != ENDING_WAITS)

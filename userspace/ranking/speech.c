@@ -5,12 +5,30 @@
 
 const struct text no_text;
 
+/* The start of an answer that was waiting in a buffer ends no line either. */
+static bool is_prompt(const struct outcome *idle, const struct scene *scene)
+{
+	bool contradicted = false;
+
+	for (unsigned int i = 0; i < scene->trial_count; i++) {
+		const struct outcome *probe = scene->trials[i];
+
+		if (!scene->probes[i] || probe == idle || !probe->reads_input ||
+		    !output_weight(&probe->shown))
+			continue;
+		if (output_has_prompt(&probe->shown))
+			return true;
+		contradicted = true;
+	}
+	return !contradicted || output_has_prompt(&idle->next_shown);
+}
+
 /* The operation's own frames may print the prompt, and then a blank line brings it out. */
 static const struct text *idle_text(const struct scene *scene)
 {
 	const struct outcome *idle = scene->idle;
 
-	if (idle && output_has_prompt(&idle->shown))
+	if (idle && output_has_prompt(&idle->shown) && is_prompt(idle, scene))
 		return &idle->shown;
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
 		const struct outcome *trial = scene->trials[i];
