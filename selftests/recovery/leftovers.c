@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -183,6 +184,23 @@ static void points_thrice(long key)
 	served++;
 }
 
+KEPT static void shield(long key)
+{
+	sigset_t children, before;
+
+	sigemptyset(&children);
+	sigaddset(&children, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &children, &before);
+	printf("value %ld\n", *find(key) + sigismember(&before, SIGCHLD));
+	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+static void blocks(long key)
+{
+	shield(key);
+	served++;
+}
+
 /* A script that includes itself. */
 KEPT static void include(long key)
 {
@@ -208,6 +226,7 @@ static const struct style styles[] = {
 	{ "chains", chains },
 	{ "enlists", enlists },
 	{ "points-thrice", points_thrice },
+	{ "blocks", blocks },
 	{ "includes", include },
 	{ NULL },
 };

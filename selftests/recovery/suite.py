@@ -253,6 +253,10 @@ class Leftovers(Sessions):
         self.begin("enlists", program="leftovers", settings={"strategies": "return"})
         self.survives("0")
 
+    def test_signals_are_unblocked(self):
+        self.begin("blocks", program="leftovers", settings={"strategies": "return"})
+        self.survives("0")
+
     def test_half_a_line_is_dropped_on_a_pipe_too(self):
         self.begin("half-prints", "by-lines", program="leftovers")
         self.survives("0", complaint=f"error: {NULL}")
@@ -633,8 +637,10 @@ class Pipes(Protected):
                          (0, "value 7\nvalue 14\n"))
 
     def test_so_does_what_objects_and_still_ends_well(self):
-        self.assertEqual(self.outcome("forgives", lines="1\n0\n2\n")[:2],
-                         (0, "value 7\nvalue 14\n"))
+        for style in "forgives", "statements":
+            with self.subTest(style):
+                self.assertEqual(self.outcome(style, lines="1\n0\n2\n")[:2],
+                                 (0, "value 7\nvalue 14\n"))
 
     def test_a_status_that_vouches_for_each_line_is_not_made_up(self):
         self.assertEqual(self.outcome("resents", lines="1\n0\n2\n")[:2],
@@ -714,9 +720,11 @@ class Servers(Protected):
         self.serve("loop")
         self.hangs_up("build 0")
 
-    def test_a_file_that_holds_only_the_pid_is_no_data(self):
-        self.serve("loop", "server.pid")
-        self.hangs_up("touch 0")
+    def test_a_file_of_the_pid_or_of_shared_memory_is_no_data(self):
+        for name in "server.pid", "server.shm":
+            with self.subTest(name):
+                self.serve("loop", name)
+                self.hangs_up("touch 0")
 
     def test_work_in_the_background_has_no_client_to_hang_up_on(self):
         self.serve("loop")

@@ -2,6 +2,7 @@
 /*
  * Ways of taking input:
  * tool filter | words | modal | joins | holds | options | -each | -commands | -settings | forgives | resents
+ * tool statements
  * tool checks KEY... | ignores KEY...
  */
 #include <linux/futex.h>
@@ -156,6 +157,21 @@ static int buffered(int resents)
 	return status;
 }
 
+/* As in SQL, nonsense is seen to be so only at a semicolon. */
+static int statements(void)
+{
+	int nonsense = 0;
+
+	for (char line[64]; fgets(line, sizeof(line), stdin);) {
+		if (*line == ';' && nonsense)
+			fputs("no such statement\n", stderr);
+		else if (*line >= '0' && *line <= '9')
+			print_value(strtol(line, NULL, 10));
+		nonsense = *line > ';';
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	char line[64];
@@ -164,6 +180,8 @@ int main(int argc, char **argv)
 		return check_all(argv + 2);
 	if (!strcmp(argv[1], "forgives") || !strcmp(argv[1], "resents"))
 		return buffered(*argv[1] == 'r');
+	if (!strcmp(argv[1], "statements"))
+		return statements();
 	if (!strcmp(argv[1], "words"))
 		words();
 	if (!strcmp(argv[1], "modal"))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The stage for ways out that leave a pointer into a frame which they discard. A trial in which
- * that frame has returned shows what it would have put back, and the patch does so in its place.
+ * The stage for ways out that leave signals blocked, or a pointer into a frame which they discard.
+ * A trial in which that frame has returned shows what it would have put back, and the patch does so.
  */
 #include "engine/stages.h"
 #include "ranking/flaws.h"
@@ -10,8 +10,12 @@ enum {
 	MAX_TRIES = 6,
 };
 
-static bool add_mends(struct search *search, struct plan *plan, uint64_t anchors)
+static bool add_mends(struct search *search, struct candidate *candidate)
 {
+	uint64_t anchors = dangling_anchors(candidate, &search->scene);
+	struct plan *plan = &candidate->plan;
+
+	plan->unblocks = signals_left_blocked(candidate->outcome, &search->scene);
 	for (unsigned int i = 0; i < HOLDINGS_MAX; i++) {
 		if (!(anchors >> i & 1))
 			continue;
@@ -21,7 +25,7 @@ static bool add_mends(struct search *search, struct plan *plan, uint64_t anchors
 			(struct mend){ search->context->holdings.all[i].word,
 				       scene_lifter(&search->scene, i)->words[i] };
 	}
-	return plan->mend_count;
+	return plan->mend_count || plan->unblocks;
 }
 
 void try_mends(struct search *search)
@@ -33,7 +37,7 @@ void try_mends(struct search *search)
 
 		if (mended.grade != GRADE_REJECTED || mended.outcome->ending != ENDING_WAITS ||
 		    flaw_of(&mended, &search->scene) || !search_allows(search, &mended) ||
-		    !add_mends(search, &mended.plan, dangling_anchors(&mended, &search->scene)))
+		    !add_mends(search, &mended))
 			continue;
 		mended.outcome = NULL;
 		candidate = candidates_add(&list, search->context, &mended);

@@ -291,7 +291,7 @@ static bool holds_data(struct descriptors *all, struct descriptor *file)
 	    file->number == descriptors_standard(all, STDOUT_FILENO))
 		return false;
 	name_of(descriptor_own(all, file), name);
-	return fnmatch("@(*.pid|*.lock|*/LOCK|/dev/shm/*.shm)", name, FNM_EXTMATCH) &&
+	return fnmatch("@(*.pid|*.lock|*/LOCK|*.shm)", name, FNM_EXTMATCH) &&
 	       !descriptors_is_history(all, name);
 }
 

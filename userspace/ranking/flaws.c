@@ -187,6 +187,16 @@ uint64_t dangling_anchors(const struct candidate *candidate, const struct scene 
 	return dangling;
 }
 
+uint64_t signals_left_blocked(const struct outcome *outcome, const struct scene *scene)
+{
+	uint64_t blocked = 0;
+
+	for (unsigned int i = 0; i < scene->trial_count && !outcome->handed_over; i++)
+		if (is_tidier(scene, i, outcome))
+			blocked |= outcome->blocked & ~scene->trials[i]->blocked;
+	return blocked;
+}
+
 const char *skipped_cleanup(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
@@ -202,16 +212,11 @@ const char *skipped_cleanup(const struct candidate *candidate, const struct scen
 		return "the program keeps state for each turn of the recursion, which nothing would undo";
 	if (dangling_anchors(candidate, scene))
 		return "it leaves a pointer into a frame that is gone";
-	for (unsigned int i = 0; i < scene->trial_count; i++) {
-		const struct outcome *probe = scene->trials[i];
-
-		if (!is_tidier(scene, i, outcome))
-			continue;
-		if (probe->streams != outcome->streams)
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (is_tidier(scene, i, outcome) && scene->trials[i]->streams != outcome->streams)
 			return "it leaves a standard stream redirected";
-		if (outcome->blocked & ~probe->blocked && !outcome->handed_over)
-			return "it leaves signals blocked";
-	}
+	if (signals_left_blocked(outcome, scene))
+		return "it leaves signals blocked";
 	return locked_file(outcome, scene);
 }
 

@@ -21,6 +21,7 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 const char *locked_file(const struct outcome *outcome, const struct scene *scene);
 /* Those that point into the frames which it discards, and that another trial takes up. */
 uint64_t dangling_anchors(const struct candidate *candidate, const struct scene *scene);
+uint64_t signals_left_blocked(const struct outcome *outcome, const struct scene *scene);
 /* A trial that discards less has run more of the clean-up, and shows what this one leaves undone. */
 const char *skipped_cleanup(const struct candidate *candidate, const struct scene *scene);
 const char *half_done(const struct candidate *candidate, const struct scene *scene);

@@ -40,6 +40,7 @@ enum {
 /* It is built downwards from @top, the last step first. */
 struct chain {
 	struct context *context;
+	uint64_t blocked;
 	uint64_t top, at;
 	unsigned char bytes[CHAIN_SIZE];
 	bool failed;
@@ -123,7 +124,7 @@ static uint64_t push_frame(struct chain *chain, const struct regs *regs)
 	unsigned char frame[CHAIN_SIZE / 2];
 	uint64_t address;
 
-	arch.sigframe_build(frame, regs, chain->context->thread.blocked, chain->fpregs);
+	arch.sigframe_build(frame, regs, chain->blocked, chain->fpregs);
 	align(chain, arch.sigframe_size, CALL_ALIGN);
 	address = push(chain, frame, arch.sigframe_size);
 	chain->link = gadget(chain, GADGET_SIGRETURN).address;
@@ -427,7 +428,7 @@ bool plan_lower(struct context *context, const struct plan *plan, struct patch *
 		unsigned int *frames)
 {
 	unsigned int finishes = !!context->finishes + !!context->fails;
-	struct chain chain = { context };
+	struct chain chain = { context, context->thread.blocked & ~plan->unblocks };
 	struct loan loan = { .top = regs_sp(&context->thread.regs) - MAX_POPS };
 
 	/* The interrupted call would run on over the link that forwarding leaves below a frame. */
@@ -440,7 +441,7 @@ bool plan_lower(struct context *context, const struct plan *plan, struct patch *
 		patch->loans[patch->loan_count++] = loan.stack;
 	if (loan.guard.size)
 		patch->loans[patch->loan_count++] = loan.guard;
-	patch->blocked = context->thread.blocked;
+	patch->blocked = chain.blocked;
 	patch->regs = final_regs(context, plan);
 	if (!write_mends(context, plan, patch))
 		return false;

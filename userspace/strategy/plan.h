@@ -58,6 +58,7 @@ struct plan {
 		uint64_t address, value;
 	} mends[PLAN_MAX_MENDS]; /* pointers that the discarded frames would have put back */
 	unsigned int mend_count;
+	uint64_t unblocks; /* signals that they would have unblocked */
 	bool hangs_up; /* on @client, before all else; a batch job's is its standard output */
 	int client;
 	bool clears_input; /* all that has been typed ahead on @terminal, as Ctrl-C does */

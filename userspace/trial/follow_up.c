@@ -109,6 +109,8 @@ static bool takes_commands(struct driver *driver, struct outcome *next)
 	    (output_weight(&next->shown) && !output_is_sentence(&next->shown)))
 		return false;
 	type(driver, WORD ")\n", next);
+	if (meets_silence(next))
+		type(driver, ";\n", next);
 	return next->ending == ENDING_UNMODELLED || output_weight(&next->errors) ||
 	       output_is_sentence(&next->shown);
 }

@@ -63,6 +63,8 @@ static bool apply(struct instance *instance, const struct patch *patch)
 			return false;
 	}
 	instance->regs = patch->regs;
+	if (patch->blocked != instance->context->thread.blocked)
+		tracee_set_mask(instance->pid, patch->blocked);
 	return !tracee_write_patch(instance->pid, patch);
 }
 
