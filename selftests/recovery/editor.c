@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* editor [keeps | screen | listens | pauses]: a calculator with a line editor, whose key "!" faults. */
+/*
+ * editor [keeps | screen | listens | pauses | repaints]: a calculator with a line editor, whose key
+ * "!" faults.
+ */
 #include <setjmp.h>
 #include <sys/socket.h>
 #include <termios.h>
@@ -65,6 +68,35 @@ static void edit_screen(void)
 			fputc('\a', stdout);
 }
 
+static char status[64];
+
+KEPT __attribute__((noreturn)) static void raise_to_status(const char *why)
+{
+	snprintf(status, sizeof(status), "%s", why);
+	longjmp(top, 1);
+}
+
+KEPT static void press(char key)
+{
+	if (key == '?')
+		raise_to_status("no help is at hand");
+	served += key == '!' ? *find(0) : 1;
+}
+
+/* Every key brings the whole screen again, with the last error on it and no line end. */
+static void repaint_screen(void)
+{
+	char key;
+
+	set_raw(1);
+	setjmp(top);
+	while (printf("\r\033[1;1Hthe text is all here, and under it is the status: %s> ", status) >
+		       0 &&
+	       read(STDIN_FILENO, &key, 1) == 1)
+		press(key);
+	exit(0);
+}
+
 int main(int argc, char **argv)
 {
 	static long line;
@@ -80,6 +112,8 @@ int main(int argc, char **argv)
 		    listen(remote, 1))
 			return 1;
 	}
+	if (argc > 1 && !strcmp(argv[1], "repaints"))
+		repaint_screen();
 	if (argc > 1 && strcmp(argv[1], "keeps"))
 		edit_screen();
 	/* With an argument, an error only loses its key. */

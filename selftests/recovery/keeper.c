@@ -33,6 +33,24 @@ static void saves(long key)
 	rename(draft, name);
 }
 
+static void transcribes(long key)
+{
+	static FILE *file;
+
+	file = file ?: fopen(name, "w");
+	print_value(key);
+	fprintf(file, "key %ld\n", key);
+}
+
+static void journals(long key)
+{
+	static FILE *file;
+
+	file = file ?: fopen(name, "w");
+	print_value(key);
+	fwrite(&key, sizeof(key), 1, file);
+}
+
 KEPT __attribute__((noreturn)) static void raise_error(int code)
 {
 	dprintf(MOVED + STDERR_FILENO, "error %d\n", code);
@@ -94,6 +112,8 @@ static void quotes(void)
 
 static const struct style styles[] = {
 	{ "saves", saves },
+	{ "transcribes", transcribes },
+	{ "journals", journals },
 	{ NULL },
 };
 

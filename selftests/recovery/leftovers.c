@@ -215,7 +215,30 @@ KEPT static void include(long key)
 	close(fd + *line);
 }
 
+/* The same, but a turn can fail, and its caller then skips some work and says nothing. */
+KEPT static int source(long key)
+{
+	volatile char line[16 << 10];
+	int fd = open("/dev/null", O_RDONLY);
+
+	*line = 0;
+	if (fd < 0)
+		return -1;
+	for (volatile int step = 0; step < 1; step++)
+		if (key < 0 && source(key) >= 0)
+			served = fflush(stdout) + fflush(stderr);
+	close(fd + *line);
+	return 0;
+}
+
+static void sources(long key)
+{
+	if (source(key) >= 0 && key > 0)
+		printf("value %ld\n", *find(key));
+}
+
 static const struct style styles[] = {
+	{ "sources", sources },
 	{ "once", once },
 	{ "flocks", flocks },
 	{ "locks-range", locks_range },

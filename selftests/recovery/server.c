@@ -5,6 +5,7 @@
  */
 #include <assert.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -130,6 +131,30 @@ KEPT static void follow(struct client *client, long key)
 	dprintf(client->fd, "value following\n");
 }
 
+/* As a portable server does, it wakes its own loop through a connection to itself. */
+static int alarm_clock;
+
+static void connect_to_self(void)
+{
+	struct sockaddr_in address = { AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	int listener = socket(AF_INET, SOCK_STREAM, 0);
+
+	alarm_clock = socket(AF_INET, SOCK_STREAM, 0);
+	if (bind(listener, (struct sockaddr *)&address, sizeof(address)) || listen(listener, 1) ||
+	    getsockname(listener, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }) ||
+	    connect(alarm_clock, (struct sockaddr *)&address, sizeof(address)) ||
+	    accept(listener, NULL, NULL) < 0)
+		exit(1);
+}
+
+KEPT static void wake(struct client *client, long key)
+{
+	if (!alarm_clock)
+		connect_to_self();
+	get(client, key);
+	served += write(alarm_clock, "", 1);
+}
+
 #define UNDER(name, take, give, lock)                          \
 	KEPT static void name(struct client *client, long key) \
 	{                                                      \
@@ -161,7 +186,7 @@ static const struct {
 	{ "follow", follow },	  { "mutex", under_mutex }, { "read", under_read },
 	{ "write", under_write }, { "spin", under_spin },   { "semaphore", under_semaphore },
 	{ "note", note },	  { "tally", under_tally }, { "queue", queue },
-	{ "insist", insist },	  { "build", build },
+	{ "insist", insist },	  { "build", build },	    { "wake", wake },
 };
 
 KEPT static void dispatch(struct client *client, char *line)

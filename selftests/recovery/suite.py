@@ -271,6 +271,10 @@ class Leftovers(Sessions):
         self.dies(DEEP)
         self.assertIn("descriptor", json.dumps(self.candidates()))
 
+    def test_its_innermost_turn_may_fail_as_if_no_descriptor_were_left(self):
+        self.begin("sources", program="leftovers", settings={"strategies": "return"})
+        self.survives(DEEP)
+
     def test_a_static_that_was_being_made_is_made_again(self):
         self.begin(program="statics")
         self.survives("0")
@@ -353,9 +357,15 @@ class Keepers(Sessions):
         self.begin("saves", ".keeper_history", program="keeper")
         self.survives("0")
 
+    def test_nor_is_a_log_of_text_that_it_has_begun_itself(self):
+        self.begin("transcribes", "keeper.log", program="keeper")
+        self.survives("0")
+
     def test_any_other_file_is(self):
-        self.begin("saves", "history.db", program="keeper")
-        self.dies("0")
+        for words in ("saves", "history.db"), ("transcribes", "keys"), ("journals", "keeper.log"):
+            with self.subTest(words):
+                self.begin(*words, program="keeper")
+                self.dies("0")
 
     def test_streams_that_have_been_moved_as_a_c_shell_moves_them(self):
         self.begin("moves", program="keeper")
@@ -619,6 +629,10 @@ class Terminals(Protected):
         self.begin("editor", "pauses")
         self.assertRegex(self.type("a! b."), f"(?s){NULL}.*the text again.*keys 2$")
 
+    def test_a_screen_that_is_painted_anew_is_an_answer(self):
+        self.begin("editor", "repaints")
+        self.assertIn(f"status: {NULL}", self.type("!"))
+
     def test_no_line_runs_without_the_key_that_faulted(self):
         self.begin("editor", "keeps")
         os.write(self.master, b"1!3\n")
@@ -647,7 +661,8 @@ class Pipes(Protected):
                          (-signal.SIGSEGV, "value 7\n"))
 
     def test_commands_that_were_read_ahead_are_no_part_of_a_trial(self):
-        for words, end in ([], "quit\n"), (["-polls"], ""), (["-polls"], "quit\n"):
+        for words, end in [([], "quit\n"), (["-polls"], ""), (["-polls"], "quit\n"),
+                           (["-polls", "often"], "quit\n")]:
             with self.subTest([*words, end]):
                 outcome = self.outcome(*words, lines=f"1\n0\n2\n{end}", program="reader")
                 self.assertEqual(outcome[:2], (0, f"> value 7\n> \n{NULL}\n> value 14\n> "))
@@ -707,6 +722,10 @@ class Servers(Protected):
             with self.subTest(held):
                 self.serve("threads")
                 self.hangs_up(f"{held} 0", later=f"{needed} 2")
+
+    def test_its_own_end_of_a_connection_is_no_third_party(self):
+        self.serve("loop")
+        self.hangs_up("wake 0")
 
     def test_no_home_made_lock_is_left_held(self):
         self.serve("threads")

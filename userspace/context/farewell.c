@@ -10,8 +10,8 @@
 
 enum {
 	CHUNK = 64 << 10,
-	MAX_SCANNED = 16 << 20,
-	MAX_PER_MAPPING = 4 << 20,
+	MAX_SCANNED = 32 << 20,
+	MAX_PER_MAPPING = 16 << 20,
 };
 
 static const char *const words[] = { "quit", "exit", "bye", "halt" };
@@ -55,7 +55,7 @@ static bool reads_script(struct context *context)
 	const struct descriptor *input = descriptors_get(
 		&context->descriptors, descriptors_standard(&context->descriptors, STDIN_FILENO));
 
-	return input && !libc_has_operands(context) &&
+	return input && !libc_has_operands(context, false) &&
 	       (input->kind == DESCRIPTOR_PIPE ||
 		(input->kind == DESCRIPTOR_FILE && input->offset));
 }

@@ -58,8 +58,7 @@ static bool answers(const struct outcome *outcome)
 {
 	if (outcome->next_ending == ENDING_FAULTS || outcome->next_ending == ENDING_BLOCKED)
 		return outcome->next_same_fault;
-	return outcome->next_ending != ENDING_WAITS ||
-	       !output_is_silent(&outcome->next_shown, &outcome->next_shown, NULL);
+	return outcome->next_ending != ENDING_WAITS || !output_only_prompts(&outcome->next_shown);
 }
 
 /* A first answer that is unlike the second has been spoilt by what the failed command left. */

@@ -5,7 +5,9 @@
  */
 #include "engine/search.h"
 #include "ranking/flaws.h"
+#include "ranking/speech.h"
 #include "strategy/strategy.h"
+#include "trial/output.h"
 
 enum {
 	GLANCE_PERCENT = 3, /* of the deadline */
@@ -54,7 +56,8 @@ static bool is_climbing(struct context *context, const struct candidate *candida
 	uint64_t from = frame_sp(context_frame(context, candidate->plan.frame));
 	uint64_t span = frame_sp(context_frame(context, context->recursion)) - from;
 
-	return outcome->ending == ENDING_TIMEOUT && !outcome->shown.size && !outcome->stored &&
+	return outcome->ending == ENDING_TIMEOUT && !outcome->stored &&
+	       output_is_silent(&outcome->shown, &no_text, context->message) &&
 	       candidate->plan.frame < context->recursion &&
 	       (candidate->way == WAY_THROW ||
 		outcome->sp - from - span / MAX_TRIALS_TO_CLIMB < span);

@@ -146,6 +146,7 @@ static enum descriptor_kind kind_of(struct descriptor *descriptor)
 	descriptor->log_like = is_named(own, LOG_LIKE);
 	descriptor->draft = (descriptor->flags & (O_ACCMODE | O_APPEND)) == O_WRONLY &&
 			    descriptor->offset == descriptor->stat.st_size;
+	descriptor->transcript = descriptor->draft && is_named(own, "*.log");
 	return DESCRIPTOR_FILE;
 }
 
@@ -326,10 +327,40 @@ static bool is_other_end(const struct descriptor *other, const struct descriptor
 	return a == b && (other->flags & O_ACCMODE) != (end->flags & O_ACCMODE);
 }
 
-struct descriptor *descriptors_other_end(struct descriptors *all, const struct descriptor *end)
+/* The near address of a connection and then the far one, or with @reversed the other way round. */
+static bool read_addresses(struct descriptors *all, struct descriptor *end, bool reversed,
+			   struct sockaddr_in6 addresses[2])
+{
+	socklen_t sizes[] = { sizeof(*addresses), sizeof(*addresses) };
+	int own = descriptor_own(all, end);
+
+	memset(addresses, 0, 2 * sizeof(*addresses));
+	return !getsockname(own, (struct sockaddr *)&addresses[reversed], &sizes[0]) &&
+	       !getpeername(own, (struct sockaddr *)&addresses[!reversed], &sizes[1]) &&
+	       addresses->sin6_family != AF_UNIX;
+}
+
+/* A portable server wakes its own loop through a connection to itself. */
+static struct descriptor *find_accepted_end(struct descriptors *all, struct descriptor *end)
+{
+	struct sockaddr_in6 ours[2], theirs[2];
+	struct descriptor *each;
+
+	if (!read_addresses(all, end, false, ours))
+		return NULL;
+	for (int i = 0; i < MAX_SURVEYED && (each = descriptors_next(all, &i));)
+		if (each->kind == DESCRIPTOR_ACCEPTED && read_addresses(all, each, true, theirs) &&
+		    !memcmp(ours, theirs, sizeof(ours)))
+			return each;
+	return NULL;
+}
+
+struct descriptor *descriptors_other_end(struct descriptors *all, struct descriptor *end)
 {
 	struct descriptor *each;
 
+	if (end->kind == DESCRIPTOR_PEER)
+		return find_accepted_end(all, end);
 	/* The two ends are nearly always neighbours, and a server may have thousands of others. */
 	for (int number = end->number - 1; number <= end->number + 1; number += 2)
 		if ((each = describe(all, number)) && is_other_end(each, end))

@@ -45,6 +45,7 @@ struct descriptor {
 	bool log; /* a file that is only appended to, with the name of a log */
 	bool log_like; /* one whose name may be a log's */
 	bool draft; /* one that is being written from its start to its end, and never read */
+	bool transcript; /* a draft with the name of a log */
 	struct epoll_entry *watched; /* once descriptors_epoll() has read them */
 	size_t watched_count;
 };
@@ -88,8 +89,8 @@ bool descriptors_serve(struct descriptors *all);
 bool descriptors_persist(struct descriptors *all);
 /* Whether descriptor_is_locked() holds for any of its files. */
 bool descriptors_lock(struct descriptors *all);
-/* The other end of a pipe or a pair, if the task has that too; or NULL. */
-struct descriptor *descriptors_other_end(struct descriptors *all, const struct descriptor *end);
+/* The other end of a pipe, a pair or a connection that it made, if it has that too; or NULL. */
+struct descriptor *descriptors_other_end(struct descriptors *all, struct descriptor *end);
 /* Sets *@entries to what an epoll descriptor watches. Returns their count. */
 size_t descriptors_epoll(struct descriptors *all, struct descriptor *epoll,
 			 const struct epoll_entry **entries);

@@ -185,6 +185,8 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 	if (!is_failure(candidate) ||
 	    ((uint64_t)candidate->plan.value <= 1 && !is_error_code(candidate)))
 		return grade_unclean(scene);
+	if (scene->hoards && candidate->plan.frame < scene->recursion)
+		return dropped("the innermost turn fails, as it would with no descriptor left");
 	if (!rival)
 		return wanting(WANT_RIVAL);
 	return does_more(rival, scene) ?

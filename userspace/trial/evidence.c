@@ -87,9 +87,21 @@ static bool is_log_line(const char *bytes, size_t size)
 	return timed && bytes[size - 1] == '\n';
 }
 
+/* It was emptied when it was opened, so it is no journal to be replayed. */
+static bool is_transcript(struct sandbox *sandbox, const struct file *file, const char *bytes,
+			  size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		if (iscntrl((unsigned char)bytes[i]) && !isspace((unsigned char)bytes[i]))
+			return false;
+	return file->origin && file->origin->transcript &&
+	       !descriptors_serve(&sandbox->context->descriptors);
+}
+
 static bool is_log(struct sandbox *sandbox, struct file *file, const char *bytes, size_t size)
 {
 	if (file->kind == DESCRIPTOR_SYSLOG || (file->origin && file->origin->log) ||
+	    is_transcript(sandbox, file, bytes, size) ||
 	    file_same(file, files_standard(&sandbox->files, STDERR_FILENO)))
 		return true;
 	return (file->log_like || file->kind == DESCRIPTOR_PIPE) &&

@@ -97,7 +97,8 @@ ssize_t file_pread(struct files *files, struct file *file, void *buffer, size_t 
 
 struct file *file_reader(struct files *files, struct file *file)
 {
-	bool two_ended = file->kind == DESCRIPTOR_PIPE || file->kind == DESCRIPTOR_PAIR;
+	bool two_ended = file->kind == DESCRIPTOR_PIPE || file->kind == DESCRIPTOR_PAIR ||
+			 file->kind == DESCRIPTOR_PEER;
 
 	if (two_ended && file->origin && !file->reader_known)
 		file->reader = from_origin(

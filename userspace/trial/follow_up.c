@@ -34,8 +34,8 @@ static bool awaits_line(const struct outcome *outcome)
 
 static bool meets_silence(const struct outcome *next)
 {
-	return awaits_line(next) && output_is_silent(&next->shown, &next->shown, NULL) &&
-	       output_is_silent(&next->errors, &next->errors, NULL);
+	return awaits_line(next) && output_only_prompts(&next->shown) &&
+	       output_only_prompts(&next->errors);
 }
 
 /* Some languages wait for a semicolon. */
@@ -156,7 +156,7 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 	bool from_file = reads_file(&driver->sandbox);
 	bool converses = prompts(outcome) || driver->trials->converses;
 	bool may_converse = converses || (!from_file && libc_flushes_output(context) &&
-					  !libc_has_operands(context));
+					  !libc_has_operands(context, true));
 	/* On a pipe, our message is as good as a status. */
 	bool is_heard = outcome->told && !from_file;
 	struct outcome next = *outcome;

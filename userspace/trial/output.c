@@ -8,7 +8,8 @@
 #define ESCAPE '\033'
 
 enum {
-	MIN_PROSE_WORDS = 4
+	MIN_PROSE_WORDS = 4,
+	MAX_PROMPT_WORDS = 6,
 };
 
 /* A text as a reader sees it. Each number is one "0", since prompts count. */
@@ -370,4 +371,14 @@ bool output_is_prose(const struct text *text)
 		if (count_words(line, '\n') < MIN_PROSE_WORDS)
 			return false;
 	return line != plain.bytes;
+}
+
+/* What is painted on a screen has no line ends, and is no prompt for that. */
+bool output_only_prompts(const struct text *text)
+{
+	struct plain plain;
+
+	simplify(text, &plain);
+	return output_is_silent(text, text, NULL) &&
+	       !(moves_cursor(text) && count_words(last_line(&plain), '\0') > MAX_PROMPT_WORDS);
 }

@@ -11,6 +11,8 @@ bool output_has_prompt(const struct text *text);
 bool output_paints(const struct text *text);
 /* Whether either of a trial's streams does. */
 bool output_prompts(const struct outcome *outcome);
+/* Whether it is a prompt or nothing. */
+bool output_only_prompts(const struct text *text);
 /* Whether a blank line brings the prompt that it ended with, or it has none. */
 bool output_keeps_prompt(const struct outcome *outcome);
 /* Whether finished lines come before the prompt. */
