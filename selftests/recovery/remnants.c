@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* remnants STYLE: a calculator in which a failed command leaves something that comes out later. */
+/* remnants STYLE: a calculator whose failed command leaves something behind. */
 #include <setjmp.h>
 #include <stdbool.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "victim.h"
 
@@ -95,17 +97,94 @@ static void buffers(void)
 	}
 }
 
+static bool busy;
+
+KEPT __attribute__((noreturn)) static void raise_error(const char *why)
+{
+	fprintf(stderr, "error: %s\n", why);
+	longjmp(top, 1);
+}
+
+KEPT static long get_value(long key)
+{
+	if (key > 1000)
+		raise_error("the key is too large");
+	return *find(key);
+}
+
+/* Each command waits for the last to have finished. */
+static void queues(long key)
+{
+	while (busy)
+		usleep(1000);
+	busy = true;
+	printf("value %ld\n", get_value(key));
+	busy = false;
+}
+
+/* The same, but it reads a file meanwhile. That takes the engine's time, and none of the trial's. */
+static void rereads(long key)
+{
+	static char bytes[16 << 20];
+	int file = memfd_create("zeroes", 0);
+
+	while (busy && !ftruncate(file, sizeof(bytes)))
+		served = pread(file, bytes, sizeof(bytes), 0) < 0;
+	close(file);
+	busy = true;
+	printf("value %ld\n", get_value(key));
+	busy = false;
+}
+
+KEPT static bool ends_line(int byte, long key)
+{
+	return byte == '\n' && (key || served++ || *find(key));
+}
+
+/* It faults on the end of a line, which is then lost, so the line runs on into the next. */
+static void runs_on(void)
+{
+	long key = 0;
+
+	for (int byte = fputs("> ", stdout); !fflush(stdout) && (byte = getchar()) != EOF;) {
+		if (ends_line(byte, key)) {
+			printf("value %ld\n> ", 7 * key);
+			key = 0;
+		} else if (byte != '\n') {
+			key = key * 10 + byte - '0';
+		}
+	}
+}
+
+KEPT static void print_pair(long key)
+{
+	static int tries;
+
+	printf("value ");
+	fflush(stdout);
+	printf("%s\n", key || tries++ ? (key == 2 ? "14" : "21") : (char *)find(key) + 1);
+	served++;
+}
+
+/* It faults once, inside the C library, and its caller goes on to end the answer. */
+static void cuts(long key)
+{
+	print_pair(key);
+	putchar('\n');
+	served++;
+}
+
 static const struct style styles[] = {
-	{ "lags", lags },
-	{ "falls-back", falls_back },
-	{ "dumps", dumps },
-	{ NULL },
+	{ "queues", queues },	      { "rereads", rereads }, { "cuts", cuts }, { "lags", lags },
+	{ "falls-back", falls_back }, { "dumps", dumps },     { NULL },
 };
 
 int main(int argc, char **argv)
 {
 	if (!strcmp(argv[1], "buffers"))
 		buffers();
+	if (!strcmp(argv[1], "runs-on"))
+		runs_on();
 	setjmp(top);
 	return calculate(styles, argv[1]);
 }

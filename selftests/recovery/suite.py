@@ -394,6 +394,18 @@ class Remnants(Sessions):
         self.survives("0")
         self.assertFalse((self.folder / "dump").exists())
 
+    def test_no_error_after_which_every_command_hangs(self):
+        self.begin("queues", program="remnants", settings={"strategies": "sbet"})
+        self.dies("0")
+
+    def test_nor_one_whose_check_the_deadline_cuts_short(self):
+        self.begin("rereads", program="remnants", settings={"strategies": "sbet", "deadline": "1s"})
+        self.dies("0")
+
+    def test_an_answer_that_was_cut_short_in_the_library_is_not_whole(self):
+        self.begin("cuts", program="remnants", settings={"strategies": "return"})
+        self.assertIn(NULL, self.session.tell("0"))
+
     def test_the_start_of_an_answer_is_no_prompt(self):
         session = self.protect([SUBJECTS / "remnants", "buffers"], {"strategies": "return"})
         self.assertEqual((session.ask("2"), session.ask("0")), ("value 14", ""))
@@ -632,6 +644,11 @@ class Terminals(Protected):
     def test_a_screen_that_is_painted_anew_is_an_answer(self):
         self.begin("editor", "repaints")
         self.assertIn(f"status: {NULL}", self.type("!"))
+
+    def test_no_line_that_has_lost_its_end(self):
+        self.begin("remnants", "runs-on")
+        os.write(self.master, b"0\n")
+        self.assertEqual(self.session.finish(), -signal.SIGSEGV)
 
     def test_no_line_runs_without_the_key_that_faulted(self):
         self.begin("editor", "keeps")

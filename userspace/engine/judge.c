@@ -102,7 +102,11 @@ static const char *last_flaw(struct search *search, struct candidate *candidate,
 	flaw = grade == GRADE_DROPPED ? search_end_answer(search, candidate) : NULL;
 	if (flaw)
 		return flaw;
-	return clear_output(search, candidate) ? NULL : "it leaves half a line of output";
+	if (!clear_output(search, candidate))
+		return "it leaves half a line of output";
+	/* A trial that was cut short, or never run, has found no fault with it. */
+	return trials_are_late(&search->trials) ? "time was up before all its trials were over" :
+						  NULL;
 }
 
 void search_judge(struct search *search, struct candidate *candidate, bool may_survey)

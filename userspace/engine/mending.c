@@ -15,6 +15,9 @@ static bool add_mends(struct search *search, struct candidate *candidate)
 	uint64_t anchors = dangling_anchors(candidate, &search->scene);
 	struct plan *plan = &candidate->plan;
 
+	/* Such a pointer is seldom all that is left undone, and only a next command would show that. */
+	if (anchors && !candidate->outcome->next_ending)
+		return false;
 	plan->unblocks = signals_left_blocked(candidate->outcome, &search->scene);
 	for (unsigned int i = 0; i < HOLDINGS_MAX; i++) {
 		if (!(anchors >> i & 1))

@@ -8,6 +8,7 @@ enum {
 	MAX_TRIES_OF_ONE = 3,
 };
 
+/* A profile's way that runs out of time has had so large a share that the list ends there. */
 static void try_each(struct search *search, strategy_fn *strategy)
 {
 	struct candidates list = { .count = 0 };
@@ -18,6 +19,9 @@ static void try_each(struct search *search, strategy_fn *strategy)
 			continue;
 		search_try(search, list.all[i], false);
 		search_judge(search, list.all[i], true);
+		if (list.all[i]->way == WAY_PROFILE &&
+		    list.all[i]->outcome->ending == ENDING_TIMEOUT)
+			return;
 	}
 }
 

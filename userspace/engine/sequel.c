@@ -61,10 +61,15 @@ static bool answers(const struct outcome *outcome)
 	return outcome->next_ending != ENDING_WAITS || !output_only_prompts(&outcome->next_shown);
 }
 
+static bool is_steady(const struct outcome *outcome)
+{
+	return is_witness(outcome) && answers(outcome) && !outcome->next_differs;
+}
+
 /* A first answer that is unlike the second has been spoilt by what the failed command left. */
 static bool is_steadier(const struct outcome *a, const struct outcome *b)
 {
-	return is_witness(a) && answers(a) && !a->next_differs && b->next_differs;
+	return is_steady(a) && b->next_differs;
 }
 
 static bool agree(const struct outcome *a, const struct outcome *b)
@@ -91,6 +96,27 @@ static struct witnesses find_witnesses(struct search *search, const struct candi
 	return found;
 }
 
+/* After the program's own clean-up for an error, any answer will do. */
+static bool is_tidied_up(const struct candidate *candidate)
+{
+	if (candidate->plan.raises || paints_error(candidate->outcome))
+		return candidate->outcome->told;
+	return candidate->nearest && candidate->plan.value < -1 &&
+	       fate_is_failure(&candidate->fate, candidate->plan.value);
+}
+
+/* Whether the program answers after some other way out, where its own error path has run. */
+static bool is_answered_elsewhere(const struct search *search, enum sequel sequel)
+{
+	for (unsigned int i = 0; i < search->tried.count; i++) {
+		const struct candidate *other = search->tried.all[i];
+
+		if (is_tidied_up(other) && is_steady(other->outcome->sequels[sequel]))
+			return true;
+	}
+	return false;
+}
+
 /*
  * Whether a witness answers as @ours does; or @otherwise if none is fit to be asked. A witness may
  * be in the very same muddle, so if ours has no answer, none of them may have one.
@@ -103,6 +129,8 @@ static bool is_borne_out(struct search *search, const struct candidate *candidat
 		witnesses.count ? search_follow(search, candidate, false, sequel) : NULL;
 	bool compared = false, agreed = false;
 
+	if (ours && !answers(ours) && is_answered_elsewhere(search, sequel))
+		return false;
 	for (unsigned int i = 0;
 	     i < witnesses.count && !(agreed && answers(ours) && !ours->next_differs); i++) {
 		const struct outcome *theirs =
@@ -111,7 +139,10 @@ static bool is_borne_out(struct search *search, const struct candidate *candidat
 
 		if (fit && answers(theirs) && (!answers(ours) || is_steadier(theirs, ours)))
 			return false;
-		if (is_steadier(ours, theirs))
+		if (fit && sequel == SEQUEL_WORD && ours->next_ending == ENDING_TIMEOUT)
+			return false;
+		if (is_steadier(ours, theirs) ||
+		    (is_tidied_up(candidate) && is_steady(ours) && !answers(theirs)))
 			continue;
 		agreed |= agree(theirs, ours);
 		compared |= fit;
@@ -148,15 +179,6 @@ static bool repeats_well(struct search *search, const struct candidate *candidat
 	return succeeds(search, ours) || is_borne_out(search, candidate, SEQUEL_REPEAT, plausible);
 }
 
-/* After the program's own clean-up for an error, any answer will do. */
-static bool is_tidied_up(const struct candidate *candidate)
-{
-	if (candidate->plan.raises || paints_error(candidate->outcome))
-		return candidate->outcome->told;
-	return candidate->nearest && candidate->plan.value < -1 &&
-	       fate_is_failure(&candidate->fate, candidate->plan.value);
-}
-
 static bool takes_word(struct search *search, const struct candidate *candidate)
 {
 	const struct outcome *ours = search_follow(search, candidate, false, SEQUEL_WORD);
@@ -168,7 +190,8 @@ static bool takes_word(struct search *search, const struct candidate *candidate)
 	/* Where any line is a key, the word may well meet the same bug. A witness then does too. */
 	if (ours->next_same_fault)
 		return is_borne_out(search, candidate, SEQUEL_WORD, false);
-	if (is_tidied_up(candidate) && answers(ours) && !ours->next_waited)
+	if (is_tidied_up(candidate) && answers(ours) && !ours->next_waited &&
+	    ours->next_ending != ENDING_TIMEOUT)
 		return true;
 	/* The witnesses of a line editor's fault are still in the old line. */
 	return candidate->restarts_line || is_borne_out(search, candidate, SEQUEL_WORD, true);

@@ -59,7 +59,9 @@ static enum cut compare_repeat(const struct candidate *candidate, const struct o
 
 		if (!is_waiting_probe(scene, i))
 			continue;
-		longest = MAX(longest, output_weight(&probe->shown));
+		/* A call of the library that goes on with zeroes may print any amount of rubbish. */
+		if (probe != scene->unharmed || !scene->in_runtime)
+			longest = MAX(longest, output_weight(&probe->shown));
 		if (!does_more(probe, scene) ||
 		    !output_is_tail(&repeat->next_answer, &probe->shown))
 			continue;
@@ -77,7 +79,7 @@ static enum cut find_cut(const struct candidate *candidate, const struct scene *
 {
 	const struct outcome *repeat = candidate->outcome->sequels[SEQUEL_REPEAT];
 
-	if (answer_is_whole(scene))
+	if (!(repeat && scene->in_runtime) && answer_is_whole(scene))
 		return CUT_NOTHING;
 	if (!repeat)
 		return has_room_for_line(candidate, scene) ? CUT_ANSWER : CUT_NOTHING;

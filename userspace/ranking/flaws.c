@@ -123,9 +123,16 @@ bool takes_blank_line(const struct outcome *outcome)
 		output_is_silent(&outcome->next_shown, &outcome->next_shown, NULL));
 }
 
-/* Another prompt says that a command has been begun, unless any blank line begins one. */
+/*
+ * An answer ahead of the first prompt says that a command had been begun. So does another prompt,
+ * unless any blank line begins one.
+ */
 static bool has_begun_command(const struct outcome *outcome, const struct scene *scene)
 {
+	if (!output_weight(&outcome->shown) && !output_weight(&outcome->errors) &&
+	    output_prompt_follows(&outcome->next_shown) && !takes_blank_line(outcome) &&
+	    !output_paints(&outcome->next_shown))
+		return true;
 	for (unsigned int i = 0; i < scene->trial_count; i++)
 		if (scene->probes[i] && !output_keeps_prompt(scene->trials[i]))
 			return false;

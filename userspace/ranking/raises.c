@@ -124,6 +124,9 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 		return rejected("it leaves the program unready for its next command");
 	if (swallowed && changes_prompt(outcome, scene))
 		return rejected("the error is swallowed, and the prompt is another");
+	if (swallowed && !output_weight(&outcome->shown) && outcome->rest < scene->loop)
+		return rejected(
+			"the program waits for more of the command before it sees the error");
 	if (goes_on(candidate, scene))
 		return guessed("the program reports the error, and goes on with the command");
 	/* What is left in a stream's buffer would be written at the exit, over a later attempt. */
