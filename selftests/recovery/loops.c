@@ -62,6 +62,33 @@ KEPT static void answer(long key)
 	printf("value %ld\n", *find(key));
 }
 
+static volatile long result;
+
+KEPT static void look_up(long key)
+{
+	result = *find(key) + 1;
+}
+
+/* It loops, and what it returns is used, so only a return into it makes nothing up. */
+KEPT static long take_steps(long key)
+{
+	result = 0;
+	for (volatile int step = 0; step < 1; step++)
+		look_up(key);
+	return result;
+}
+
+KEPT static void takes_steps(int answers)
+{
+	for (long key; next_key(&key);) {
+		long value = served ? 0 : take_steps(key);
+
+		last = value;
+		if (value && (answers || key))
+			printf("value %ld\n", value - 1);
+	}
+}
+
 /* It never blocks, but looks for input between sleeps. */
 KEPT static void naps(void)
 {
@@ -103,6 +130,8 @@ int main(int argc, char **argv)
 		faults_itself(label, argc - 1);
 	else if (!strcmp(argv[1], "remembers"))
 		remembers();
+	else if (!strcmp(argv[1], "steps"))
+		takes_steps(argc == 2);
 	else if (!strcmp(argv[1], "naps"))
 		naps();
 	else if (!strcmp(argv[1], "spools"))

@@ -426,6 +426,15 @@ class Loops(Sessions):
         self.begin("reads", program="loops", settings={"strategies": "continue"})
         self.dies("0")
 
+    def test_a_step_that_is_left_out_may_stop_its_command_short_of_the_answer(self):
+        self.begin("steps", program="loops", settings={"strategies": "return"})
+        self.survives("0")
+        self.assertIn("short of its answer", self.choice()["reason"])
+
+    def test_but_not_a_command_that_has_none(self):
+        self.begin("steps", "quietly", program="loops", settings={"strategies": "return"})
+        self.dies("0")
+
     def test_a_trial_reads_back_its_scratch_file(self):
         self.begin("spools", program="loops")
         self.survives("0")
@@ -678,8 +687,7 @@ class Pipes(Protected):
                          (-signal.SIGSEGV, "value 7\n"))
 
     def test_commands_that_were_read_ahead_are_no_part_of_a_trial(self):
-        for words, end in [([], "quit\n"), (["-polls"], ""), (["-polls"], "quit\n"),
-                           (["-polls", "often"], "quit\n")]:
+        for words, end in ([], "quit\n"), (["-polls"], ""), (["-polls"], "quit\n"):
             with self.subTest([*words, end]):
                 outcome = self.outcome(*words, lines=f"1\n0\n2\n{end}", program="reader")
                 self.assertEqual(outcome[:2], (0, f"> value 7\n> \n{NULL}\n> value 14\n> "))

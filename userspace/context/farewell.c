@@ -55,7 +55,7 @@ static bool reads_script(struct context *context)
 	const struct descriptor *input = descriptors_get(
 		&context->descriptors, descriptors_standard(&context->descriptors, STDIN_FILENO));
 
-	return input && !libc_has_operands(context, false) &&
+	return input && !libc_has_operands(context) &&
 	       (input->kind == DESCRIPTOR_PIPE ||
 		(input->kind == DESCRIPTOR_FILE && input->offset));
 }

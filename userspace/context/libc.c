@@ -98,21 +98,19 @@ uint64_t libc_open_line(struct context *context)
 }
 
 /* The loader keeps the address at which the kernel left argc, with argv after it. */
-bool libc_has_operands(struct context *context, bool after_options)
+bool libc_has_operands(struct context *context)
 {
 	struct program *program = &context->program;
 	uint64_t argc = program_word(program, program_symbol(program, "__libc_stack_end"));
 	uint64_t count = program_word(program, argc);
-	char last = '\0';
 
 	for (uint64_t i = 1; i < count && i < MAX_ARGUMENTS; i++) {
 		char first = '\0'; /* as it also is once a program has made room for its title */
 
 		program_read(program, program_word(program, argc + (i + 1) * sizeof(argc)), &first,
 			     1);
-		if (first && first != '-' && (after_options || last != '-'))
+		if (first && first != '-')
 			return true;
-		last = first;
 	}
 	return !count;
 }

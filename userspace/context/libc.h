@@ -21,11 +21,8 @@ uint64_t libc_stream_lock(struct context *context, uint64_t stream);
 bool libc_flushes_output(struct context *context);
 /* stdout's address, if it is buffered by lines and holds the start of one; or 0. */
 uint64_t libc_open_line(struct context *context);
-/*
- * Whether its command line has a word that is no option, such as a script or a file. One that
- * follows an option may be that option's value, and counts only with @after_options.
- */
-bool libc_has_operands(struct context *context, bool after_options);
+/* Whether its command line has a word that is no option, such as a script or a file. */
+bool libc_has_operands(struct context *context);
 
 /* What stdin has read ahead. */
 struct read_ahead {

@@ -156,7 +156,7 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 	bool from_file = reads_file(&driver->sandbox);
 	bool converses = prompts(outcome) || driver->trials->converses;
 	bool may_converse = converses || (!from_file && libc_flushes_output(context) &&
-					  !libc_has_operands(context, true));
+					  !libc_has_operands(context));
 	/* On a pipe, our message is as good as a status. */
 	bool is_heard = outcome->told && !from_file;
 	struct outcome next = *outcome;
