@@ -146,7 +146,8 @@ static void runs_on(void)
 {
 	long key = 0;
 
-	for (int byte = fputs("> ", stdout); !fflush(stdout) && (byte = getchar()) != EOF;) {
+	fputs("> ", stdout);
+	for (int byte; !fflush(stdout) && (byte = getchar()) != EOF;) {
 		if (ends_line(byte, key)) {
 			printf("value %ld\n> ", 7 * key);
 			key = 0;
