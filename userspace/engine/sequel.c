@@ -125,11 +125,13 @@ static bool is_borne_out(struct search *search, const struct candidate *candidat
 			 enum sequel sequel, bool otherwise)
 {
 	struct witnesses witnesses = find_witnesses(search, candidate);
-	const struct outcome *ours =
-		witnesses.count ? search_follow(search, candidate, false, sequel) : NULL;
 	bool compared = false, agreed = false;
+	const struct outcome *ours;
 
-	if (ours && !answers(ours) && is_answered_elsewhere(search, sequel))
+	if (!witnesses.count)
+		return otherwise;
+	ours = search_follow(search, candidate, false, sequel);
+	if (!answers(ours) && is_answered_elsewhere(search, sequel))
 		return false;
 	for (unsigned int i = 0;
 	     i < witnesses.count && !(agreed && answers(ours) && !ours->next_differs); i++) {
