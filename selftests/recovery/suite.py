@@ -362,7 +362,8 @@ class Keepers(Sessions):
         self.survives("0")
 
     def test_any_other_file_is(self):
-        for words in ("saves", "history.db"), ("transcribes", "keys"), ("journals", "keeper.log"):
+        for words in [("saves", "history.db"), ("saves", "order_history.db"),
+                      ("transcribes", "keys"), ("journals", "keeper.log")]:
             with self.subTest(words):
                 self.begin(*words, program="keeper")
                 self.dies("0")

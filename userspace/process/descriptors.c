@@ -274,10 +274,10 @@ int descriptors_standard(struct descriptors *all, int fd)
 	return all->standard + fd;
 }
 
-/* What a server calls its history is data. */
+/* It is a hidden file, or readline's draft of one. What a server calls its history is data. */
 bool descriptors_is_history(struct descriptors *all, const char *path)
 {
-	return !fnmatch("@(.*hist?(ory)|*_history)?([-.]*)", lbasename(path), FNM_EXTMATCH) &&
+	return !fnmatch(".*hist?(ory)?(-*.tmp)", lbasename(path), FNM_EXTMATCH) &&
 	       !descriptors_serve(all);
 }
 
