@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* recursions STYLE: a calculator that a negative key sends into a recursion with no end. */
 #include <setjmp.h>
+#include <unistd.h>
 
 #include "victim.h"
 
 enum {
 	LEVELS = 40, /* of a recursion that ends */
-	DELAY = 1000000, /* rounds of a loop, for each turn that is undone */
 };
 
 static volatile int depth;
 static jmp_buf *handler;
 
+/* A trial ends at its ninth sleep, however fast the machine is. */
 static void dawdle(void)
 {
-	for (volatile int i = 0; i < DELAY; i++)
-		continue;
+	usleep(1);
 }
 
 KEPT __attribute__((noreturn)) static void raise_error(const char *why)
