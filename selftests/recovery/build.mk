@@ -16,7 +16,7 @@ TEST_PACKAGES += g++ lua5.4 perl ruby php-cli libreadline-dev
 GUEST_PACKAGES += libreadline-dev
 
 # Optimised and stripped, as Debian's programs are.
-$(SUBJECT)/%: selftests/recovery/%.c selftests/recovery/victim.h $(BRANCH_GUARD)
+$(SUBJECT)/%: selftests/recovery/%.c $(wildcard selftests/recovery/*.h) $(BRANCH_GUARD)
 	@mkdir -p $(@D)
 	$(CC) $(SUBJECT_FLAGS) -o $@ $< $(SUBJECT_LIBS) $(BRANCH_LINK)
 

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* keeper STYLE [FILE]: a calculator with its own idea of where its lines and its streams go. */
-#include <setjmp.h>
 #include <stdbool.h>
 #include <unistd.h>
 
-#include "victim.h"
+#include "raiser.h"
 
 enum {
 	MOVED = 16,
 };
 
 static const char *name;
-static jmp_buf top;
 
 KEPT static void print_value(long key)
 {
@@ -33,6 +31,14 @@ static void saves(long key)
 	rename(draft, name);
 }
 
+/* A file with a history's name takes the place of another. */
+static void replaces(long key)
+{
+	print_value(key);
+	fclose(fopen(".keeper_history", "w"));
+	rename(".keeper_history", name);
+}
+
 static void transcribes(long key)
 {
 	static FILE *file;
@@ -51,7 +57,7 @@ static void journals(long key)
 	fwrite(&key, sizeof(key), 1, file);
 }
 
-KEPT __attribute__((noreturn)) static void raise_error(int code)
+KEPT __attribute__((noreturn)) static void raise_code(int code)
 {
 	dprintf(MOVED + STDERR_FILENO, "error %d\n", code);
 	longjmp(top, 1);
@@ -60,7 +66,7 @@ KEPT __attribute__((noreturn)) static void raise_error(int code)
 KEPT static void answer(long key)
 {
 	if (key > 1000)
-		raise_error(7);
+		raise_code(7);
 	dprintf(MOVED + STDOUT_FILENO, "value %ld\n", *find(key));
 	served++;
 }
@@ -82,16 +88,10 @@ static void moves(void)
 
 static bool open_quote;
 
-KEPT __attribute__((noreturn)) static void give_up(const char *why)
-{
-	fprintf(stderr, "error: %s\n", why);
-	longjmp(top, 1);
-}
-
 KEPT static void lex(long key)
 {
 	if (key > 1000)
-		give_up("the key is too large");
+		raise_error("the key is too large");
 	open_quote = true;
 	printf("value %ld\n", *find(key));
 	open_quote = false;
@@ -112,6 +112,7 @@ static void quotes(void)
 
 static const struct style styles[] = {
 	{ "saves", saves },
+	{ "replaces", replaces },
 	{ "transcribes", transcribes },
 	{ "journals", journals },
 	{ NULL },

@@ -2,29 +2,14 @@
 /* leftovers STYLE: a calculator whose commands hold something that an error would leave behind. */
 #include <fcntl.h>
 #include <pthread.h>
-#include <setjmp.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "victim.h"
+#include "raiser.h"
 
-static jmp_buf top;
 static long current;
-
-KEPT __attribute__((noreturn)) static void raise_error(const char *why)
-{
-	fprintf(stderr, "error: %s\n", why);
-	longjmp(top, 1);
-}
-
-KEPT static long get_value(long key)
-{
-	if (key > 1000)
-		raise_error("the key is too large");
-	return *find(key);
-}
 
 static void set_up(void)
 {

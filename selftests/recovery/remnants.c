@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* remnants STYLE: a calculator whose failed command leaves something behind. */
-#include <setjmp.h>
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "victim.h"
+#include "raiser.h"
 
 static bool unfinished;
 
@@ -54,8 +53,6 @@ static void falls_back(long key)
 		printf("value %ld\n", value);
 }
 
-static jmp_buf top;
-
 KEPT __attribute__((noreturn)) static void dump_and_raise(const char *why)
 {
 	FILE *dump = fopen("dump", "w");
@@ -98,19 +95,6 @@ static void buffers(void)
 }
 
 static bool busy;
-
-KEPT __attribute__((noreturn)) static void raise_error(const char *why)
-{
-	fprintf(stderr, "error: %s\n", why);
-	longjmp(top, 1);
-}
-
-KEPT static long get_value(long key)
-{
-	if (key > 1000)
-		raise_error("the key is too large");
-	return *find(key);
-}
 
 /* Each command waits for the last to have finished. */
 static void queues(long key)

@@ -363,7 +363,7 @@ class Keepers(Sessions):
 
     def test_any_other_file_is(self):
         for words in [("saves", "history.db"), ("saves", "order_history.db"),
-                      ("transcribes", "keys"), ("journals", "keeper.log")]:
+                      ("replaces", "keys"), ("transcribes", "keys"), ("journals", "keeper.log")]:
             with self.subTest(words):
                 self.begin(*words, program="keeper")
                 self.dies("0")

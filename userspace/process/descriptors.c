@@ -66,22 +66,15 @@ int descriptor_own(struct descriptors *all, struct descriptor *descriptor)
 	return descriptor->own;
 }
 
-static const char *name_of(int own, char name[PATH_MAX])
+static bool matches(const char *name, const char *pattern)
 {
-	char link[32];
-	ssize_t size;
-
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", own);
-	size = readlink(link, name, PATH_MAX - 1);
-	name[size < 0 ? 0 : size] = '\0';
-	return name;
+	return !fnmatch(pattern, name, FNM_EXTMATCH);
 }
 
-static bool is_named(int own, const char *pattern)
+/* It is a hidden file, or readline's draft of one. */
+static bool is_history_like(const char *path)
 {
-	char name[PATH_MAX];
-
-	return !fnmatch(pattern, name_of(own, name), FNM_EXTMATCH);
+	return matches(lbasename(path), ".*hist?(ory)?(-*.tmp)");
 }
 
 static int socket_option(int own, int name)
@@ -119,10 +112,31 @@ static enum descriptor_kind kind_of_socket(struct descriptor *descriptor)
 	return datagrams ? DESCRIPTOR_SYSLOG : DESCRIPTOR_PEER;
 }
 
+static enum descriptor_kind kind_by_name(struct descriptor *descriptor)
+{
+	char link[32], name[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", descriptor->own);
+	readlink(link, name, sizeof(name) - 1);
+	/* Whether an anonymous inode claims to be a regular file depends on the kernel. */
+	if (matches(name, "anon_inode:*")) {
+		if (matches(name, "*eventfd*"))
+			return DESCRIPTOR_EVENT;
+		return matches(name, "*eventpoll*") ? DESCRIPTOR_EPOLL : DESCRIPTOR_OTHER;
+	}
+	descriptor->offset = lseek(descriptor->own, 0, SEEK_CUR);
+	descriptor->log = descriptor->flags & O_APPEND && matches(name, "@(*.log|*/log?(s)/*)");
+	descriptor->log_like = matches(name, LOG_LIKE);
+	descriptor->history_like = is_history_like(name);
+	descriptor->transient = matches(name, "@(*.pid|*.lock|*/LOCK|*.shm)");
+	descriptor->draft = (descriptor->flags & (O_ACCMODE | O_APPEND)) == O_WRONLY &&
+			    descriptor->offset == descriptor->stat.st_size;
+	descriptor->transcript = descriptor->draft && matches(name, "*.log");
+	return DESCRIPTOR_FILE;
+}
+
 static enum descriptor_kind kind_of(struct descriptor *descriptor)
 {
-	int own = descriptor->own;
-
 	switch (descriptor->stat.st_mode & S_IFMT) {
 	case S_IFDIR:
 		return DESCRIPTOR_FOLDER;
@@ -133,21 +147,9 @@ static enum descriptor_kind kind_of(struct descriptor *descriptor)
 	case S_IFCHR:
 		if (major(descriptor->stat.st_rdev) == MEMORY_MAJOR)
 			return DESCRIPTOR_NULL;
-		return isatty(own) ? DESCRIPTOR_TERMINAL : DESCRIPTOR_OTHER;
+		return isatty(descriptor->own) ? DESCRIPTOR_TERMINAL : DESCRIPTOR_OTHER;
 	}
-	/* Whether an anonymous inode claims to be a regular file depends on the kernel. */
-	if (is_named(own, "anon_inode:*")) {
-		if (is_named(own, "*eventfd*"))
-			return DESCRIPTOR_EVENT;
-		return is_named(own, "*eventpoll*") ? DESCRIPTOR_EPOLL : DESCRIPTOR_OTHER;
-	}
-	descriptor->offset = lseek(own, 0, SEEK_CUR);
-	descriptor->log = descriptor->flags & O_APPEND && is_named(own, "@(*.log|*/log?(s)/*)");
-	descriptor->log_like = is_named(own, LOG_LIKE);
-	descriptor->draft = (descriptor->flags & (O_ACCMODE | O_APPEND)) == O_WRONLY &&
-			    descriptor->offset == descriptor->stat.st_size;
-	descriptor->transcript = descriptor->draft && is_named(own, "*.log");
-	return DESCRIPTOR_FILE;
+	return kind_by_name(descriptor);
 }
 
 /* A server that uses stdio reads a client by one number, and answers it by a duplicate. */
@@ -274,34 +276,26 @@ int descriptors_standard(struct descriptors *all, int fd)
 	return all->standard + fd;
 }
 
-/* It is a hidden file, or readline's draft of one. What a server calls its history is data. */
+/* What a server calls its history is data. */
 bool descriptors_is_history(struct descriptors *all, const char *path)
 {
-	return !fnmatch(".*hist?(ory)?(-*.tmp)", lbasename(path), FNM_EXTMATCH) &&
-	       !descriptors_serve(all);
+	return is_history_like(path) && !descriptors_serve(all);
 }
 
-/* A copy of standard error is a log. Shared memory, and a mark of the process, outlive nothing. */
-static bool holds_data(struct descriptors *all, struct descriptor *file)
+bool descriptor_is_history(struct descriptors *all, const struct descriptor *file)
+{
+	return file->history_like && !descriptors_serve(all);
+}
+
+/* A copy of standard error is a log. */
+static bool holds_data(struct descriptors *all, const struct descriptor *file)
 {
 	const struct descriptor *errors = describe(all, descriptors_standard(all, STDERR_FILENO));
-	char name[PATH_MAX];
 
-	if ((errors && descriptor_same(errors, file)) || file->log || !file->stat.st_nlink ||
-	    (file->flags & O_ACCMODE) == O_RDONLY ||
-	    file->number == descriptors_standard(all, STDOUT_FILENO))
-		return false;
-	name_of(descriptor_own(all, file), name);
-	return fnmatch("@(*.pid|*.lock|*/LOCK|*.shm)", name, FNM_EXTMATCH) &&
-	       !descriptors_is_history(all, name);
-}
-
-bool descriptor_is_history(struct descriptors *all, struct descriptor *file)
-{
-	char name[PATH_MAX];
-
-	return file->kind == DESCRIPTOR_FILE &&
-	       descriptors_is_history(all, name_of(descriptor_own(all, file), name));
+	return !(errors && descriptor_same(errors, file)) && !file->log && !file->transient &&
+	       file->stat.st_nlink && (file->flags & O_ACCMODE) != O_RDONLY &&
+	       file->number != descriptors_standard(all, STDOUT_FILENO) &&
+	       !descriptor_is_history(all, file);
 }
 
 bool descriptors_persist(struct descriptors *all)

@@ -44,6 +44,8 @@ struct descriptor {
 	unsigned int port; /* the local one of a TCP socket */
 	bool log; /* a file that is only appended to, with the name of a log */
 	bool log_like; /* one whose name may be a log's */
+	bool history_like; /* or a history's */
+	bool transient; /* shared memory or a mark of the process, which outlive nothing */
 	bool draft; /* one that is being written from its start to its end, and never read */
 	bool transcript; /* a draft with the name of a log */
 	struct epoll_entry *watched; /* once descriptors_epoll() has read them */
@@ -80,7 +82,7 @@ static inline bool descriptor_same(const struct descriptor *a, const struct desc
 int descriptors_standard(struct descriptors *all, int fd);
 /* Whether @path is where a session keeps the lines that were typed. */
 bool descriptors_is_history(struct descriptors *all, const char *path);
-bool descriptor_is_history(struct descriptors *all, struct descriptor *file);
+bool descriptor_is_history(struct descriptors *all, const struct descriptor *file);
 /* Whether it holds a lock on its file, or some process has a record lock there. */
 bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor);
 /* Whether the task has clients, or waits for some and not for a terminal's keys. */

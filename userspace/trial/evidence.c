@@ -91,11 +91,13 @@ static bool is_log_line(const char *bytes, size_t size)
 static bool is_transcript(struct sandbox *sandbox, const struct file *file, const char *bytes,
 			  size_t size)
 {
+	if (!file->origin || !file->origin->transcript ||
+	    descriptors_serve(&sandbox->context->descriptors))
+		return false;
 	for (size_t i = 0; i < size; i++)
 		if (iscntrl((unsigned char)bytes[i]) && !isspace((unsigned char)bytes[i]))
 			return false;
-	return file->origin && file->origin->transcript &&
-	       !descriptors_serve(&sandbox->context->descriptors);
+	return true;
 }
 
 static bool is_log(struct sandbox *sandbox, struct file *file, const char *bytes, size_t size)

@@ -38,13 +38,14 @@ static bool meets_silence(const struct outcome *next)
 	       output_only_prompts(&next->errors);
 }
 
-/* Some languages wait for a semicolon. */
-static void babble(struct driver *driver, struct outcome *outcome, struct outcome *next)
+/* Some languages wait for a semicolon. Returns whether one was sent. */
+static bool babble(struct driver *driver, const char *line, struct outcome *next)
 {
-	type(driver, WORD "\n", next);
-	outcome->next_waited = meets_silence(next);
-	if (outcome->next_waited)
-		type(driver, ";\n", next);
+	type(driver, line, next);
+	if (!meets_silence(next))
+		return false;
+	type(driver, ";\n", next);
+	return true;
 }
 
 static void type_sequel(struct driver *driver, struct outcome *outcome, struct outcome *next)
@@ -52,7 +53,7 @@ static void type_sequel(struct driver *driver, struct outcome *outcome, struct o
 	enum sequel sequel = driver->trials->sequel;
 
 	if (sequel == SEQUEL_WORD)
-		babble(driver, outcome, next);
+		outcome->next_waited = babble(driver, WORD "\n", next);
 	else
 		type(driver, sequel == SEQUEL_BLANK ? "\n" : driver->trials->command, next);
 }
@@ -108,9 +109,7 @@ static bool takes_commands(struct driver *driver, struct outcome *next)
 	if (!awaits_line(next) ||
 	    (output_weight(&next->shown) && !output_is_sentence(&next->shown)))
 		return false;
-	type(driver, WORD ")\n", next);
-	if (meets_silence(next))
-		type(driver, ";\n", next);
+	babble(driver, WORD ")\n", next);
 	return next->ending == ENDING_UNMODELLED || output_weight(&next->errors) ||
 	       output_is_sentence(&next->shown);
 }

@@ -194,16 +194,31 @@ static long model_open(struct sandbox *sandbox, const struct system_call *call)
 	return files_install(&sandbox->files, file, 0);
 }
 
-static long model_change(struct sandbox *sandbox, const struct system_call *call)
+static bool names_history(struct sandbox *sandbox, uint64_t address)
 {
 	char path[PATH_MAX];
 
-	if (instance_read_string(&sandbox->instance, call->args[1], path, sizeof(path)) &&
-	    descriptors_is_history(&sandbox->context->descriptors, path))
-		return 0;
-	sandbox->outcome->renames |= call->number == SYS_renameat || call->number == SYS_renameat2;
+	return instance_read_string(&sandbox->instance, address, path, sizeof(path)) &&
+	       descriptors_is_history(&sandbox->context->descriptors, path);
+}
+
+static long model_change(struct sandbox *sandbox, const struct system_call *call)
+{
 	sandbox->outcome->stored++;
 	return 0;
+}
+
+static long model_change_one(struct sandbox *sandbox, const struct system_call *call)
+{
+	return names_history(sandbox, call->args[1]) ? 0 : model_change(sandbox, call);
+}
+
+static long model_rename(struct sandbox *sandbox, const struct system_call *call)
+{
+	if (names_history(sandbox, call->args[1]) && names_history(sandbox, call->args[3]))
+		return 0;
+	sandbox->outcome->renames = true;
+	return model_change(sandbox, call);
 }
 
 static long model_statfs(struct sandbox *sandbox, const struct system_call *call)
@@ -239,16 +254,16 @@ const struct model path_models[] = {
 	{ SYS_fgetxattr, model_no_attribute },
 	{ SYS_listxattr, model_succeed },
 	{ SYS_chdir, model_succeed },
-	{ SYS_unlinkat, model_change },
-	{ SYS_renameat, model_change },
-	{ SYS_renameat2, model_change },
+	{ SYS_unlinkat, model_change_one },
+	{ SYS_renameat, model_rename },
+	{ SYS_renameat2, model_rename },
 	{ SYS_mkdirat, model_change },
 	{ SYS_mknodat, model_change },
 	{ SYS_linkat, model_change },
 	{ SYS_symlinkat, model_change },
-	{ SYS_fchmodat, model_change },
-	{ SYS_fchownat, model_change },
-	{ SYS_utimensat, model_change },
+	{ SYS_fchmodat, model_change_one },
+	{ SYS_fchownat, model_change_one },
+	{ SYS_utimensat, model_change_one },
 	{ SYS_truncate, model_change },
 	{ SYS_setxattr, model_change },
 	{ 0 },
