@@ -31,6 +31,22 @@ class Runtimes(Case):
         self.assertEqual((result.stdout, result.returncode), ("", 1))
         self.assertIn(f"RuntimeError: {NULL}", result.stderr)
 
+    def test_cpython_after_a_fault_in_the_frame_of_its_evaluator(self):
+        lines = """import dis
+            names = "RESUME", "PUSH_NULL", "POP_TOP", "LOAD_CONST", "RETURN_VALUE"
+            code = bytes(byte for name in names for byte in (dis.opmap[name], 0))
+            broken = lambda: None
+            broken.__code__ = broken.__code__.replace(co_code=code)
+            broken()
+            print(6 * 7)
+            broken()
+            print(sorted([3, 1, 2], key=lambda n: -n))
+        """
+        result = self.complete(run(["/usr/bin/python3", "-qi"], "--strategies=profile"),
+                               input="".join(line.strip() + "\n" for line in lines.splitlines()))
+        self.assertEqual(result.stdout, "42\n[3, 2, 1]\n", result.stderr)
+        self.assertEqual(result.stderr.count(f"RuntimeError: {NULL}"), 2, result.stderr)
+
     def test_lua(self):
         result = self.complete(run(["lua5.4", "-i"], "--strategies=profile"),
                                input=f"package.loadlib('{PLUGIN}', 'crash')()\nprint(6 * 7)\n")

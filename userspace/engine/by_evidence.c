@@ -101,8 +101,10 @@ static void run_stages(struct search *search)
 		stages[i](search);
 		if (search->best && search->best != before)
 			winners_note(search->context, site, i, search->best);
-		if (runtime_is_muddled(search))
+		if (runtime_is_muddled(search)) {
+			try_mends(search);
 			return;
+		}
 	}
 }
 

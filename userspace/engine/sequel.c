@@ -12,7 +12,8 @@
 #include "trial/output.h"
 
 enum {
-	MAX_WITNESSES = 2
+	MAX_WITNESSES = 2,
+	MAX_RETORT = 1024, /* bytes of an answer to the word that is not over in time */
 };
 
 struct witnesses {
@@ -167,6 +168,16 @@ static bool succeeds(struct search *search, const struct outcome *ours)
 	return false;
 }
 
+/* Whether it brings only a complaint, though the command has been seen to answer without one. */
+static bool now_fails(const struct search *search, const struct outcome *ours)
+{
+	const struct outcome *whole = search->scene.unharmed;
+
+	return is_witness(whole) && does_more(whole, &search->scene) &&
+	       output_only_prompts(&whole->errors) && ours->next_complains &&
+	       output_only_prompts(&ours->next_answer);
+}
+
 /* A fault that does not come again must give way to the command's ordinary answer. */
 static bool repeats_well(struct search *search, const struct candidate *candidate,
 			 const struct outcome *ours)
@@ -178,14 +189,21 @@ static bool repeats_well(struct search *search, const struct candidate *candidat
 		return true;
 	if (ours->next_swallowed || ours->next_ending == ENDING_BLOCKED)
 		return false;
-	return succeeds(search, ours) || is_borne_out(search, candidate, SEQUEL_REPEAT, plausible);
+	return succeeds(search, ours) ||
+	       (!now_fails(search, ours) &&
+		is_borne_out(search, candidate, SEQUEL_REPEAT, plausible));
+}
+
+static bool never_stops_printing(const struct outcome *outcome)
+{
+	return outcome->next_ending == ENDING_TIMEOUT && outcome->next_shown.size > MAX_RETORT;
 }
 
 static bool takes_word(struct search *search, const struct candidate *candidate)
 {
 	const struct outcome *ours = search_follow(search, candidate, false, SEQUEL_WORD);
 
-	if (ours->next_swallowed ||
+	if (ours->next_swallowed || never_stops_printing(ours) ||
 	    (ours->next_ending == ENDING_BLOCKED && !candidate->plan.raises) ||
 	    (ours->next_differs && (!candidate->plan.raises || !candidate->outcome->told)))
 		return false;

@@ -20,13 +20,14 @@ static bool flag_stops_command(const struct candidate *candidate, const struct s
 }
 
 /* After an error, a probe's prompt may be a debugger's. */
-static bool has_seen_prompt(const struct scene *scene)
+static bool has_seen_prompt(const struct outcome *outcome, const struct scene *scene)
 {
 	for (unsigned int i = 0; i < scene->trial_count; i++) {
 		const struct outcome *trial = scene->trials[i];
 
 		if ((scene->probes[i] || trial == scene->idle) && trial->reads_input &&
-		    output_is_silent(&trial->errors, &trial->errors, NULL) && output_prompts(trial))
+		    output_is_silent(&trial->errors, &trial->errors, NULL) &&
+		    output_shares_prompt(outcome, trial))
 			return true;
 	}
 	return false;
@@ -39,8 +40,8 @@ static struct judgement grade_interrupt(const struct candidate *candidate,
 		return rejected("the interrupt asks what to do");
 	if (candidate->outcome->signals)
 		return rejected("the interrupt would be passed on, perhaps to another process");
-	if (output_prompts(candidate->outcome) && !has_seen_prompt(scene))
-		return guessed("the program's ordinary prompt was not seen");
+	if (output_prompts(candidate->outcome) && !has_seen_prompt(candidate->outcome, scene))
+		return guessed("it ends at a prompt that no probe has shown");
 	if (echoes_success(candidate->outcome, scene) ||
 	    (!candidate->plan.raises && !flag_stops_command(candidate, scene)))
 		return guessed("the interrupt is not seen to stop the command");

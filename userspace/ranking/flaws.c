@@ -146,7 +146,7 @@ bool is_ready(const struct outcome *outcome, const struct scene *scene)
 	/* A screen that shows an error may wait for a key, and is then painted anew. */
 	if (paints_error(outcome) && outcome->next_ending == ENDING_WAITS)
 		return true;
-	if (has_begun_command(outcome, scene))
+	if (outcome->next_belated || has_begun_command(outcome, scene))
 		return false;
 	for (unsigned int i = 0; i < scene->trial_count && outcome->next_ending; i++) {
 		const struct outcome *probe = scene->trials[i];
@@ -218,7 +218,7 @@ const char *skipped_cleanup(const struct candidate *candidate, const struct scen
 	if (scene->depths && !candidate->plan.raises && candidate->plan.frame >= scene->recursion)
 		return "the program keeps state for each turn of the recursion, which nothing would undo";
 	if (dangling_anchors(candidate, scene))
-		return "it leaves a pointer into a frame that is gone";
+		return LEAVES_POINTER;
 	for (unsigned int i = 0; i < scene->trial_count; i++)
 		if (is_tidier(scene, i, outcome) && scene->trials[i]->streams != outcome->streams)
 			return "it leaves a standard stream redirected";

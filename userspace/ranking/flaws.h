@@ -6,6 +6,8 @@
 #include "ranking/scene.h"
 #include "strategy/candidate.h"
 
+#define LEAVES_POINTER "it leaves a pointer into a frame that is gone"
+
 bool left_frames(const struct candidate *candidate, const struct scene *scene);
 /* Our message has come out, or a profile vouches that the error is in the runtime's hands. */
 bool is_heard(const struct candidate *candidate, const struct scene *scene);

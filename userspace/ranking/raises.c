@@ -109,6 +109,13 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 		return grade_unheard(candidate, scene);
 	if (outcome->ending == ENDING_EXITS)
 		return grade_raised_exit(candidate, scene, heard);
+	/* A runtime's error that comes by a return passes no handler in the frames that it discards. */
+	if (!candidate->plan.raises && outcome->held & scene->anchors) {
+		if (!scene->surveyed)
+			return wanting(WANT_SURVEY);
+		if (dangling_anchors(candidate, scene))
+			return rejected(LEAVES_POINTER);
+	}
 	if (scene_is_request(scene, outcome))
 		return for_client(candidate, scene, heard);
 	if (takes_blank_line(outcome) && output_keeps_prompt(outcome) && !outcome->typed_ahead &&

@@ -159,6 +159,21 @@ static bool find_failure(const struct runtime *runtime, unsigned int frame, int6
 	return results_have(&own, *value) && fate_of(context, frame, *value).tested;
 }
 
+/* A frame that the runtime keeps a pointer to is an evaluator's, and has the script's handlers. */
+static bool discards_evaluator(const struct runtime *runtime, unsigned int frame)
+{
+	struct context *context = runtime->context;
+
+	for (unsigned int i = 0; i < context->holdings.count; i++) {
+		const struct holding *holding = &context->holdings.all[i];
+
+		if (holding->kind == HOLDING_ANCHOR && holding->frame < frame &&
+		    module_of(context, holding->frame) == runtime->module)
+			return true;
+	}
+	return false;
+}
+
 static void add_returns(const struct runtime *runtime, const struct profile_way *way,
 			struct candidate *candidate, const struct request *request)
 {
@@ -174,6 +189,8 @@ static void add_returns(const struct runtime *runtime, const struct profile_way 
 					      module_of(context, i - 1) == runtime->module)
 			continue;
 		candidate->plan.frame = i;
+		if (discards_evaluator(runtime, i))
+			candidate->rollback = ROLLBACK_NO;
 		if (found++ || !deeper)
 			candidates_add(request->list, context, candidate);
 	}

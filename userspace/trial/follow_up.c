@@ -87,6 +87,18 @@ static void send_again(struct driver *driver, struct outcome *outcome, const str
 				!output_same(&outcome->next_shown, &shown);
 }
 
+/* Some programs answer every blank line. One that answers only the first had a command to finish. */
+static bool is_belated(struct driver *driver, const struct outcome *first)
+{
+	struct outcome again;
+
+	if (!awaits_line(first) || output_only_prompts(&first->shown) ||
+	    output_paints(&first->shown))
+		return false;
+	type(driver, "\n", &again);
+	return meets_silence(&again);
+}
+
 static bool prompts(const struct outcome *outcome)
 {
 	return outcome->terminal || output_prompts(outcome);
@@ -170,12 +182,15 @@ void follow_up(struct driver *driver, struct outcome *outcome)
 		outcome->next_ending = next.ending;
 		outcome->next_status = next.status;
 		outcome->next_same_fault = next.same_fault;
+		outcome->next_complains = !output_only_prompts(&next.errors);
 		outcome->next_sets_terminal = next.sets_terminal;
 		merge_streams(&next, &outcome->next_shown);
 		if (sequel == SEQUEL_REPEAT)
 			note_answer(outcome, &next);
 		if (sequel == SEQUEL_WORD || sequel == SEQUEL_REPEAT)
 			send_again(driver, outcome, &next);
+		outcome->next_belated =
+			sequel == SEQUEL_BLANK && converses && is_belated(driver, &next);
 		outcome->converses = converses || (may_converse && sequel == SEQUEL_BLANK &&
 						   takes_commands(driver, &next));
 	}

@@ -112,19 +112,34 @@ static bool moves_cursor(const struct text *text)
 	return memchr(text->bytes, '\r', size) && memchr(text->bytes, ESCAPE, size);
 }
 
+static const struct text *prompting_stream(const struct outcome *outcome)
+{
+	return output_has_prompt(&outcome->shown) ? &outcome->shown : &outcome->errors;
+}
+
+/* A prompt may be repeated on its line, or follow the start of an answer. */
+static bool prompts_alike(const struct text *a, const struct text *b)
+{
+	struct plain one, other;
+
+	if (moves_cursor(a) || output_paints(a))
+		return true;
+	simplify(a, &one);
+	simplify(b, &other);
+	return strstr(last_line(&one), last_line(&other)) ||
+	       strstr(last_line(&other), last_line(&one));
+}
+
 bool output_keeps_prompt(const struct outcome *outcome)
 {
-	struct plain before, after;
-	size_t size, next_size;
-
-	simplify(output_has_prompt(&outcome->shown) ? &outcome->shown : &outcome->errors, &before);
-	simplify(&outcome->next_shown, &after);
-	size = strlen(last_line(&before));
-	next_size = strlen(last_line(&after));
 	return !output_prompts(outcome) || moves_cursor(&outcome->shown) ||
 	       output_paints(&outcome->shown) ||
-	       strstr(last_line(size > next_size ? &before : &after),
-		      last_line(size > next_size ? &after : &before));
+	       prompts_alike(prompting_stream(outcome), &outcome->next_shown);
+}
+
+bool output_shares_prompt(const struct outcome *a, const struct outcome *b)
+{
+	return output_prompts(b) && prompts_alike(prompting_stream(a), prompting_stream(b));
 }
 
 /* Blank input makes a program repeat its prompt, with line ends between or without. */
@@ -378,7 +393,10 @@ bool output_only_prompts(const struct text *text)
 {
 	struct plain plain;
 
-	simplify(text, &plain);
-	return output_is_silent(text, text, NULL) &&
-	       !(moves_cursor(text) && count_words(last_line(&plain), '\0') > MAX_PROMPT_WORDS);
+	if (moves_cursor(text)) {
+		simplify(text, &plain);
+		if (count_words(last_line(&plain), '\0') > MAX_PROMPT_WORDS)
+			return false;
+	}
+	return output_is_silent(text, text, NULL);
 }

@@ -15,6 +15,8 @@ bool output_prompts(const struct outcome *outcome);
 bool output_only_prompts(const struct text *text);
 /* Whether a blank line brings the prompt that it ended with, or it has none. */
 bool output_keeps_prompt(const struct outcome *outcome);
+/* Whether @b ends with the prompt that @a does. */
+bool output_shares_prompt(const struct outcome *a, const struct outcome *b);
 /* Whether finished lines come before the prompt. */
 bool output_prompt_follows(const struct text *text);
 /*
