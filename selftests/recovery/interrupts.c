@@ -40,6 +40,15 @@ static void ask_what_to_do(int signal)
 	ask(&answer);
 }
 
+static void debug(void)
+{
+	char line[64];
+
+	do
+		fputs("(debug) ", stdout);
+	while (!fflush(stdout) && fgets(line, sizeof(line), stdin));
+}
+
 KEPT static long get_value(long key)
 {
 	return *find(key);
@@ -79,6 +88,7 @@ static const struct {
 } styles[] = {
 	{ "jumps", jump, prints },
 	{ "purges", jump, prints },
+	{ "debugs", jump, prints },
 	{ "flags", set_flag, checks_in_time },
 	{ "stores", set_flag, checks_too_late },
 	{ "ignores", set_flag, prints },
@@ -94,8 +104,12 @@ int main(int argc, char **argv)
 	while (strcmp(styles[style].name, argv[1]))
 		style++;
 	signal(SIGINT, styles[style].handler);
-	if (sigsetjmp(top, 1) && !strcmp(argv[1], "purges"))
-		__fpurge(stdin);
+	if (sigsetjmp(top, 1)) {
+		if (!strcmp(argv[1], "purges"))
+			__fpurge(stdin);
+		if (!strcmp(argv[1], "debugs"))
+			debug();
+	}
 	for (long key; ask(&key);)
 		if (!served)
 			styles[style].run(key);

@@ -95,6 +95,13 @@ static bool goes_on(const struct candidate *candidate, const struct scene *scene
 		echoes_success(candidate->outcome, scene));
 }
 
+/* It has not reported our message, or is still doing so, when the trial's time is up. */
+static bool may_hang(const struct outcome *outcome, const struct scene *scene)
+{
+	return outcome->ending == ENDING_TIMEOUT && !scene->recursion &&
+	       (!outcome->told || outcome->shown.size + outcome->errors.size > OUTCOME_MAX_TEXT);
+}
+
 struct judgement grade_raise(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
@@ -103,19 +110,20 @@ struct judgement grade_raise(const struct candidate *candidate, const struct sce
 					 "the runtime took the error");
 	/* A prompt loop may take the error to mean that the command goes on in the next line. */
 	bool swallowed = outcome->terminal && !outcome->told && !output_weight(&outcome->errors);
+	/* A runtime's error that comes by a return passes no handler in the frames that it discards. */
+	bool may_dangle = !candidate->plan.raises && outcome->held & scene->anchors;
 	const char *flaw;
 
 	if (!is_heard(candidate, scene))
 		return grade_unheard(candidate, scene);
 	if (outcome->ending == ENDING_EXITS)
 		return grade_raised_exit(candidate, scene, heard);
-	/* A runtime's error that comes by a return passes no handler in the frames that it discards. */
-	if (!candidate->plan.raises && outcome->held & scene->anchors) {
-		if (!scene->surveyed)
-			return wanting(WANT_SURVEY);
-		if (dangling_anchors(candidate, scene))
-			return rejected(LEAVES_POINTER);
-	}
+	if (!scene->surveyed && (may_dangle || may_hang(outcome, scene)))
+		return wanting(WANT_SURVEY);
+	if (may_dangle && dangling_anchors(candidate, scene))
+		return rejected(LEAVES_POINTER);
+	if (may_hang(outcome, scene) && scene->waiting)
+		return rejected("it runs on, where the operation itself would have come to wait");
 	if (scene_is_request(scene, outcome))
 		return for_client(candidate, scene, heard);
 	if (takes_blank_line(outcome) && output_keeps_prompt(outcome) && !outcome->typed_ahead &&
