@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * server SOCKET loop|threads [JOURNAL]: answers one line with one line, from an epoll loop or from
- * a thread for each client. With an argument of 0, most requests follow a null pointer.
+ * server SOCKET loop|flat|edges|threads [JOURNAL]: answers one line with one line, from an epoll loop
+ * or from a thread for each client. With an argument of 0, most requests follow a null pointer.
  */
 #include <assert.h>
 #include <fcntl.h>
@@ -155,6 +155,18 @@ KEPT static void wake(struct client *client, long key)
 	served += write(alarm_clock, "", 1);
 }
 
+/* It tells a monitor of each request, if one is there. */
+KEPT static void notify(struct client *client, long key)
+{
+	struct sockaddr_un address = { AF_UNIX, "monitor" };
+	int monitor = socket(AF_UNIX, SOCK_STREAM, 0);
+
+	get(client, key);
+	if (!connect(monitor, (struct sockaddr *)&address, sizeof(address)))
+		dprintf(monitor, "key %ld\n", key);
+	close(monitor);
+}
+
 #define UNDER(name, take, give, lock)                          \
 	KEPT static void name(struct client *client, long key) \
 	{                                                      \
@@ -187,6 +199,7 @@ static const struct {
 	{ "write", under_write }, { "spin", under_spin },   { "semaphore", under_semaphore },
 	{ "note", note },	  { "tally", under_tally }, { "queue", queue },
 	{ "insist", insist },	  { "build", build },	    { "wake", wake },
+	{ "notify", notify },
 };
 
 KEPT static void dispatch(struct client *client, char *line)
@@ -256,6 +269,28 @@ static void loop(int listener)
 	}
 }
 
+/* It answers "get" in the loop's own frame, so that no return leaves a request out. */
+KEPT static void flat_loop(int listener, uint32_t events)
+{
+	struct epoll_event event = { EPOLLIN, { .fd = listener } };
+	int epoll = epoll_create1(0);
+
+	epoll_ctl(epoll, EPOLL_CTL_ADD, listener, &event);
+	while (epoll_wait(epoll, &event, 1, -1) == 1) {
+		int fd = event.data.fd;
+		char request[16];
+
+		if (fd == listener) {
+			event = (struct epoll_event){ events, { .fd = accept(fd, NULL, NULL) } };
+			epoll_ctl(epoll, EPOLL_CTL_ADD, event.data.fd, &event);
+		} else if (read(fd, request, sizeof(request)) > 4) {
+			dprintf(fd, "value %ld\n", *find(request[4] - '0'));
+		} else {
+			close(fd);
+		}
+	}
+}
+
 int main(int argc, char **argv)
 {
 	struct sockaddr_un address = { AF_UNIX };
@@ -275,6 +310,8 @@ int main(int argc, char **argv)
 	dprintf(STDOUT_FILENO, "ready\n");
 	if (!strcmp(argv[2], "loop"))
 		loop(listener);
+	if (strcmp(argv[2], "threads"))
+		flat_loop(listener, strcmp(argv[2], "edges") ? EPOLLIN : EPOLLIN | EPOLLET);
 	for (;;)
 		pthread_create(&thread, NULL, serve_all, admit(listener));
 }

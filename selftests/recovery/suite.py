@@ -413,6 +413,25 @@ class Remnants(Sessions):
         self.assertEqual(session.finish(), -signal.SIGSEGV)
 
 
+class Muddles(Sessions):
+    def declines(self, style, reason):
+        self.begin(style, program="muddles", settings={"strategies": "sbet"})
+        self.dies("0")
+        self.assertIn(reason, json.dumps(self.candidates()))
+
+    def test_a_command_that_the_next_line_would_finish(self):
+        self.declines("finishes", "unready")
+
+    def test_a_repeat_that_only_complains(self):
+        self.declines("complains", "misread")
+
+    def test_a_next_command_that_never_stops_printing(self):
+        self.declines("rambles", "misread")
+
+    def test_a_report_that_never_ends(self):
+        self.declines("never-ends", "it runs on")
+
+
 class Loops(Sessions):
     def test_a_fault_in_the_loop_itself_goes_round_it(self):
         self.begin("itself", program="loops")
@@ -462,6 +481,11 @@ class Interrupts(Sessions):
             with self.subTest(style):
                 self.interrupt(style)
                 self.dies("0")
+
+    def test_none_that_ends_at_a_prompt_of_its_own(self):
+        self.interrupt("debugs")
+        self.dies("0")
+        self.assertIn("no probe has shown", json.dumps(self.candidates()))
 
     def test_none_that_signals_another_process(self):
         self.interrupt("passes-on")
@@ -733,6 +757,25 @@ class Servers(Protected):
             with self.subTest(kind):
                 self.serve(kind)
                 self.hangs_up("get 0")
+
+    def test_a_fault_in_the_loop_itself_goes_round_it(self):
+        self.serve("flat")
+        self.hangs_up("get 0")
+
+    def test_not_where_an_event_is_told_only_once(self):
+        self.serve("edges")
+        self.dies("get 0")
+
+    def test_a_socket_that_is_not_there_is_no_third_party(self):
+        self.serve("loop")
+        self.hangs_up("notify 0")
+
+    def test_one_that_is_there_may_be(self):
+        monitor = self.enterContext(socket.socket(socket.AF_UNIX))
+        monitor.bind(str(self.folder / "monitor"))
+        monitor.listen()
+        self.serve("loop")
+        self.dies("notify 0")
 
     def test_it_never_gets_the_next_reply(self):
         self.serve("loop")

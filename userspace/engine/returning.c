@@ -215,16 +215,21 @@ void try_next_round(struct search *search)
 	struct candidates list = { .count = 0 };
 	const struct outcome *unwound;
 
-	if (search->best || search->scene.serves ||
-	    !(search->settings->strategies & BIT(STRATEGY_CONTINUE)))
+	if (search->best || !(search->settings->strategies & BIT(STRATEGY_CONTINUE)))
 		return;
 	unwound = search_unwind_wait(search);
 	if (unwound && unwound->waiter)
 		strategy_rounds(search->context, search->scene.waiting->rest, unwound->waiter,
 				&list);
 	for (unsigned int i = 0; i < list.count && !search->best; i++) {
-		search_try(search, list.all[i], false);
-		search_judge(search, list.all[i], true);
+		struct candidate *round = list.all[i];
+
+		search_try(search, round, false);
+		/* A return into the loop's frame has left out only a part of the request. */
+		if (scene_is_request(&search->scene, round->outcome) &&
+		    round->outcome->ending == ENDING_WAITS)
+			search_set_idle(search, round);
+		search_judge(search, round, true);
 	}
 }
 

@@ -68,7 +68,9 @@ const char *search_end_answer(struct search *search, struct candidate *candidate
 void search_announce(struct search *search);
 /* Finds out what the operation was about to do, and where the program waits. */
 void search_survey(struct search *search);
-/* The probe that waits for a command, run with SEQUEL_UNWIND. NULL where there is none. */
+/* Takes @idle, which waits, for the trial that leaves the operation out whole. */
+void search_set_idle(struct search *search, const struct candidate *idle);
+/* The probe that waits for more work, run with SEQUEL_UNWIND. NULL where there is none. */
 const struct outcome *search_unwind_wait(struct search *search);
 /* Lets the operation go on from the frames within @limit too. */
 void search_probe_within(struct search *search, unsigned int limit);

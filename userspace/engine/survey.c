@@ -100,6 +100,13 @@ static void trace_client(struct search *search, const struct candidate *idle)
 		search->scene.traced_client = idle->outcome->peers->fd;
 }
 
+void search_set_idle(struct search *search, const struct candidate *idle)
+{
+	search->scene.idle = idle->outcome;
+	if (scene_is_request(&search->scene, idle->outcome) && idle->outcome->waits_on < 0)
+		trace_client(search, idle);
+}
+
 static void forget_trials(struct search *search)
 {
 	struct scene *scene = &search->scene;
@@ -231,7 +238,8 @@ const struct outcome *search_unwind_wait(struct search *search)
 
 	search_survey(search);
 	waiting = search->scene.waiting;
-	if (!waiting || !waiting->reads_input || waiting->rest + 1 == search->context->stack.count)
+	if (!waiting || (!waiting->reads_input && !search->scene.serves) ||
+	    waiting->rest + 1 == search->context->stack.count)
 		return NULL;
 	search->trials.loop_caller = context_frame(search->context, waiting->rest + 1);
 	return search_follow_probe(search, waiting, SEQUEL_UNWIND);
@@ -262,7 +270,6 @@ void search_survey(struct search *search)
 		search_press_on(search);
 	}
 	idle = find_idle(search);
-	scene->idle = idle ? idle->outcome : NULL;
-	if (idle && scene_is_request(scene, idle->outcome) && idle->outcome->waits_on < 0)
-		trace_client(search, idle);
+	if (idle)
+		search_set_idle(search, idle);
 }

@@ -62,11 +62,27 @@ static struct judgement grade_next_round(const struct candidate *candidate,
 	return dropped("the command is given up, and the program claims nothing");
 }
 
+/* The round may have been meant for other clients too, and the next must hear of them again. */
+static struct judgement grade_server_round(const struct candidate *candidate,
+					   const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome;
+	const char *flaw = skipped_cleanup(candidate, scene);
+
+	if (flaw)
+		return rejected(flaw);
+	if (outcome->hears_once)
+		return rejected("the events of other clients in that round would be lost");
+	return for_client(candidate, scene, dropped("the request is given up without an answer"));
+}
+
 struct judgement grade_drop(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
 	const char *flaw;
 
+	if (outcome->ending == ENDING_WAITS && scene_is_request(scene, outcome))
+		return grade_server_round(candidate, scene);
 	if (outcome->ending != ENDING_WAITS || !outcome->reads_input)
 		return guessed("the program did not go back to its input");
 	if (output_prompts(scene->waiting) != output_prompts(outcome))

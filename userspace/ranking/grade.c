@@ -28,6 +28,14 @@ static bool is_chore(const struct outcome *outcome, const struct scene *scene)
 	       (complains(outcome, scene->idle) || outcome->logged > scene->idle->logged);
 }
 
+static bool leaves_event_loop(const struct outcome *outcome, const struct scene *scene)
+{
+	const struct outcome *probe = scene->waiting;
+
+	return probe && probe->watches_by && outcome->ending == ENDING_WAITS &&
+	       outcome->rest > probe->rest && outcome->watches_by != probe->watches_by;
+}
+
 struct judgement for_client(const struct candidate *candidate, const struct scene *scene,
 			    struct judgement judgement)
 {
@@ -42,6 +50,8 @@ struct judgement for_client(const struct candidate *candidate, const struct scen
 	flaw = half_done(candidate, scene);
 	if (flaw)
 		return rejected(flaw);
+	if (leaves_event_loop(outcome, scene))
+		return rejected("it leaves the loop that serves the other clients");
 	if (informed || candidate->plan.hangs_up)
 		return judgement;
 	if (scene_audience(scene).passed)

@@ -191,14 +191,6 @@ static long model_create(struct sandbox *sandbox, const struct system_call *call
 	return files_install(&sandbox->files, files_make(&sandbox->files, kind, flags, -1), 0);
 }
 
-/* Nobody answers a trial, so only a log can be connected to. */
-static long model_connect(struct sandbox *sandbox, const struct system_call *call)
-{
-	struct file *file = file_of(sandbox, call);
-
-	return file && file->kind == DESCRIPTOR_SYSLOG ? 0 : model_refuse(sandbox, call);
-}
-
 static long model_ask_socket(struct sandbox *sandbox, const struct system_call *call)
 {
 	const uint64_t *out = call->args + (call->number == SYS_getsockopt ? 3 : 1);
@@ -281,7 +273,6 @@ const struct model descriptor_models[] = {
 	{ SYS_epoll_create1, model_create },
 	{ SYS_timerfd_create, model_create },
 	{ SYS_socket, model_create },
-	{ SYS_connect, model_connect },
 	{ SYS_getsockname, model_ask_socket },
 	{ SYS_getpeername, model_ask_socket },
 	{ SYS_getsockopt, model_ask_socket },

@@ -8,8 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "trial/sandbox.h"
@@ -194,6 +196,29 @@ static long model_open(struct sandbox *sandbox, const struct system_call *call)
 	return files_install(&sandbox->files, file, 0);
 }
 
+static bool names_no_socket(struct sandbox *sandbox, const struct system_call *call)
+{
+	struct sockaddr_un address = { 0 };
+	int own;
+
+	if (!instance_read(&sandbox->instance, call->args[1], &address,
+			   MIN((socklen_t)call->args[2], sizeof(address) - 1)) ||
+	    address.sun_family != AF_UNIX || !*address.sun_path)
+		return false;
+	own = open_path(sandbox, address.sun_path, O_PATH);
+	return own < 0 ? own == -ENOENT : finish(own, false);
+}
+
+/* Nobody answers a trial. A log needs no answer, and a socket that is not there would give none. */
+static long model_connect(struct sandbox *sandbox, const struct system_call *call)
+{
+	struct file *file = files_get(&sandbox->files, call->args[0]);
+
+	if (file && file->kind == DESCRIPTOR_SYSLOG)
+		return 0;
+	return names_no_socket(sandbox, call) ? -ENOENT : model_refuse(sandbox, call);
+}
+
 static bool names_history(struct sandbox *sandbox, uint64_t address)
 {
 	char path[PATH_MAX];
@@ -247,6 +272,7 @@ const struct model path_models[] = {
 	{ SYS_faccessat2, model_access },
 	{ SYS_readlinkat, model_readlink },
 	{ SYS_getcwd, model_getcwd },
+	{ SYS_connect, model_connect },
 	{ SYS_statfs, model_statfs },
 	{ SYS_fstatfs, model_statfs },
 	{ SYS_getxattr, model_no_attribute },

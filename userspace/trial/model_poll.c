@@ -138,7 +138,8 @@ static void load_watches(struct sandbox *sandbox, struct file *epoll)
 							 epoll->origin, &entries) :
 				       0;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		sandbox->outcome->hears_once |= !!(entries[i].events & (EPOLLET | EPOLLONESHOT));
 		if ((!entries[i].fd || table_get(&files->by_origin, entries[i].fd) ||
 		     entries[i].events & EPOLLOUT) &&
 		    !find_watch(epoll->watches, entries[i].fd)) {
@@ -147,6 +148,7 @@ static void load_watches(struct sandbox *sandbox, struct file *epoll)
 			watch->entry = entries[i];
 			watch->reported = 1;
 		}
+	}
 }
 
 static long model_epoll_ctl(struct sandbox *sandbox, const struct system_call *call)

@@ -69,7 +69,9 @@ struct outcome {
 	bool sets_terminal; /* its modes were changed, as a line editor does after each line */
 	bool handed_over; /* the thread that reads is not the one that faulted */
 	bool waits_for_thread; /* the faulting one rests on a condition, as a pool's worker does */
+	bool hears_once; /* it asks for events that are told only once, as edge-triggered ones are */
 	int waits_on; /* the one accepted socket that the faulting thread waits on, or -1 */
+	long watches_by; /* or the call by which it waits for events of any other kind, or 0 */
 	uint64_t input_buffer, input_size; /* of the program's own, if it reads ahead */
 	uint64_t line_buffer; /* or if it reads a terminal's lines */
 

@@ -326,6 +326,8 @@ static void come_to_rest(struct sandbox *sandbox)
 	}
 	sandbox->outcome->waits_for_thread = kind == WAIT_CONDITION;
 	sandbox->outcome->waits_on = strands->all->wait.client - 1;
+	if (kind == WAIT_EVENT && !strands->all->wait.client)
+		sandbox->outcome->watches_by = strands->all->call.number;
 	if (kind == WAIT_SLEEP)
 		sandbox_end(sandbox, ENDING_TIMEOUT, 0);
 	else

@@ -110,7 +110,7 @@ static void finish(struct driver *driver)
 	struct outcome *outcome = sandbox->outcome, next = { 0 };
 
 	evidence_finish(sandbox);
-	if (driver->trials->sequel == SEQUEL_UNWIND && outcome->reads_input &&
+	if (driver->trials->sequel == SEQUEL_UNWIND && outcome->ending == ENDING_WAITS &&
 	    !outcome->handed_over)
 		outcome->waiter = find_waiter(&sandbox->instance, driver->trials->loop_caller);
 	if (outcome->ending != ENDING_WAITS || !driver->trials->follows_up ||
