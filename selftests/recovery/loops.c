@@ -37,24 +37,42 @@ KEPT static void remembers(void)
 	}
 }
 
-/* It faults on a key that it has read, and has yet to pass on. */
-KEPT static int read_key(long *key)
+/* One whole round, whose frame is made again for each command. */
+KEPT static long take_round(void)
 {
-	static volatile long pending;
+	long key;
 
-	do {
-		if (!next_key(key))
-			return 0;
-		pending += !*key;
-	} while (served || *find(*key + 1) + *find(*key) < 0);
-	*key += pending;
-	return 1;
+	if (!next_key(&key))
+		return -1;
+	if (!served)
+		printf("value %ld\n", *find(key));
+	return key;
 }
 
-KEPT static void reads_badly(void)
+KEPT static void goes_round(void)
 {
-	for (long key; read_key(&key);)
-		printf("value %ld\n", 7 * key);
+	while ((last = take_round()) >= 0)
+		continue;
+}
+
+/* It faults on a "!" that it has read, while the rest of the line is still to come. */
+KEPT static long read_digits(void)
+{
+	long key = 0;
+
+	dprintf(STDOUT_FILENO, "> ");
+	for (char byte; read(STDIN_FILENO, &byte, 1) == 1; key = key * 10 + byte - '0') {
+		if (byte == '\n')
+			return key;
+		last = *find(byte != '!');
+	}
+	return -1;
+}
+
+KEPT static void reads_bytes(void)
+{
+	for (long key; (key = read_digits()) >= 0;)
+		dprintf(STDOUT_FILENO, "value %ld\n", 7 * key);
 }
 
 KEPT static void answer(long key)
@@ -136,7 +154,9 @@ int main(int argc, char **argv)
 		naps();
 	else if (!strcmp(argv[1], "spools"))
 		spools();
+	else if (!strcmp(argv[1], "rounds"))
+		goes_round();
 	else
-		reads_badly();
+		reads_bytes();
 	return served = 0;
 }

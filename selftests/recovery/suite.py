@@ -442,9 +442,14 @@ class Loops(Sessions):
         self.begin("remembers", program="loops")
         self.assertEqual((self.session.tell("0"), self.session.tell("4")), ("", "value 14"))
 
-    def test_a_reader_that_is_called_again_and_again_is_not_the_loop(self):
+    def test_the_loop_may_lie_outside_a_frame_that_is_made_for_each_round(self):
+        self.begin("rounds", program="loops", settings={"strategies": "continue"})
+        self.survives("0")
+        self.assertEqual(self.choice()["discarded"], 1)
+
+    def test_but_no_reader_is_left_with_the_rest_of_its_line_to_come(self):
         self.begin("reads", program="loops", settings={"strategies": "continue"})
-        self.dies("0")
+        self.dies("1!3")
 
     def test_a_step_that_is_left_out_may_stop_its_command_short_of_the_answer(self):
         self.begin("steps", program="loops", settings={"strategies": "return"})

@@ -213,14 +213,17 @@ void try_unclean_returns(struct search *search)
 void try_next_round(struct search *search)
 {
 	struct candidates list = { .count = 0 };
-	const struct outcome *unwound;
+	struct round found;
 
 	if (search->best || !(search->settings->strategies & BIT(STRATEGY_CONTINUE)))
 		return;
-	unwound = search_unwind_wait(search);
-	if (unwound && unwound->waiter)
-		strategy_rounds(search->context, search->scene.waiting->rest, unwound->waiter,
-				&list);
+	found = search_find_round(search);
+	if (found.frame > search->scene.loop) {
+		search_set_loop(search, found.frame);
+		try_returns(search);
+	}
+	if (found.waiter && !search->best)
+		strategy_rounds(search->context, found.frame, found.waiter, &list);
 	for (unsigned int i = 0; i < list.count && !search->best; i++) {
 		struct candidate *round = list.all[i];
 

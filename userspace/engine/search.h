@@ -21,6 +21,11 @@ struct search {
 	struct candidate *best; /* the choice so far, or NULL */
 };
 
+struct round {
+	unsigned int frame; /* the innermost that stays from one wait to the next */
+	const struct regs *waiter; /* its registers at the next, or NULL */
+};
+
 void search_init(struct search *search, struct context *context,
 		 const struct engine_settings *settings, const struct engine_hooks *hooks);
 
@@ -70,8 +75,10 @@ void search_announce(struct search *search);
 void search_survey(struct search *search);
 /* Takes @idle, which waits, for the trial that leaves the operation out whole. */
 void search_set_idle(struct search *search, const struct candidate *idle);
-/* The probe that waits for more work, run with SEQUEL_UNWIND. NULL where there is none. */
-const struct outcome *search_unwind_wait(struct search *search);
+/* The loop that waits for more work. Its frame is 0 and it has no waiter if none is found. */
+struct round search_find_round(struct search *search);
+/* Takes @frame for that loop's, and tries to leave the operation out of it. */
+void search_set_loop(struct search *search, unsigned int frame);
 /* Lets the operation go on from the frames within @limit too. */
 void search_probe_within(struct search *search, unsigned int limit);
 /* Runs again the probes that crashed, with objects for their null pointers, until one ends. */

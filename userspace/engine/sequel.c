@@ -27,7 +27,7 @@ const struct outcome *search_follow(struct search *search, const struct candidat
 	struct outcome *first = tried ? tried->outcome : search->scene.unharmed;
 	struct candidate again = tried ? *tried : (struct candidate){ 0 };
 
-	if (first->sequels[sequel])
+	if (first->sequels[sequel] && sequel != SEQUEL_UNWIND)
 		return first->sequels[sequel];
 	search->trials.sequel = sequel;
 	if (tried) {

@@ -14,6 +14,7 @@ enum {
 	MAX_PROBES = 20,
 	MAX_EXITS = 2,
 	MAX_BRANCHES = 3,
+	MAX_REMADE = 8, /* frames */
 };
 
 static bool waits(const struct outcome *outcome)
@@ -232,24 +233,50 @@ void search_probe_within(struct search *search, unsigned int limit)
 	}
 }
 
-const struct outcome *search_unwind_wait(struct search *search)
+/* A frame that returns and is made again looks as if it had stayed, until its return is spoilt. */
+struct round search_find_round(struct search *search)
 {
+	struct context *context = search->context;
 	const struct outcome *waiting;
 
 	search_survey(search);
 	waiting = search->scene.waiting;
-	if (!waiting || (!waiting->reads_input && !search->scene.serves) ||
-	    waiting->rest + 1 == search->context->stack.count)
-		return NULL;
-	search->trials.loop_caller = context_frame(search->context, waiting->rest + 1);
-	return search_follow_probe(search, waiting, SEQUEL_UNWIND);
+	if (!waiting || (!waiting->reads_input && !search->scene.serves))
+		return (struct round){ 0 };
+	for (unsigned int frame = waiting->rest;
+	     frame <= waiting->rest + MAX_REMADE && frame + 1 < context->stack.count; frame++) {
+		const struct outcome *unwound;
+
+		search->trials.loop_caller = context_frame(context, frame + 1);
+		unwound = search_follow_probe(search, waiting, SEQUEL_UNWIND);
+		if (!unwound || unwound->ending != ENDING_FAULTS)
+			return (struct round){ frame, unwound ? unwound->waiter : NULL };
+		/* These frames may be a reader's, and no trial is given the rest of its line. */
+		if (waiting->line_may_remain)
+			break;
+	}
+	return (struct round){ 0 };
+}
+
+void search_set_loop(struct search *search, unsigned int frame)
+{
+	struct scene *scene = &search->scene;
+	const struct candidate *idle;
+
+	scene->loop = frame;
+	if ((scene->serves || scene->persists) && !scene_audience(scene).finished) {
+		search_probe_within(search, frame);
+		search_press_on(search);
+	}
+	idle = find_idle(search);
+	if (idle)
+		search_set_idle(search, idle);
 }
 
 void search_survey(struct search *search)
 {
 	struct scene *scene = &search->scene;
 	const struct outcome *waiting;
-	const struct candidate *idle;
 
 	if (scene->surveyed)
 		return;
@@ -264,12 +291,5 @@ void search_survey(struct search *search)
 		return;
 	scene->waiting = waiting;
 	find_mid_line(scene, waiting);
-	scene->loop = MAX(waiting->rest, 1);
-	if ((scene->serves || scene->persists) && !scene_audience(scene).finished) {
-		search_probe_within(search, scene->loop);
-		search_press_on(search);
-	}
-	idle = find_idle(search);
-	if (idle)
-		search_set_idle(search, idle);
+	search_set_loop(search, MAX(waiting->rest, 1));
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ranking/scene.h"
 
+#include <sys/param.h>
+
 static const struct outcome nothing;
 
 void scene_add(struct scene *scene, const struct outcome *outcome, enum probe probe)
@@ -163,7 +165,8 @@ const struct outcome *scene_lifter(const struct scene *scene, unsigned int ancho
 {
 	for (unsigned int i = 0; i < scene->trial_count; i++)
 		if (scene->trials[i]->ending == ENDING_WAITS &&
-		    scene->trials[i]->rest >= scene->loop && scene->trials[i]->lifted >> anchor & 1)
+		    scene->trials[i]->rest >= (scene->waiting ? MAX(scene->waiting->rest, 1) : 0) &&
+		    scene->trials[i]->lifted >> anchor & 1)
 			return scene->trials[i];
 	return NULL;
 }

@@ -66,6 +66,7 @@ struct outcome {
 	bool owes_nothing; /* but it flushes each answer, and has none left for that end */
 	int input; /* its descriptor, if the task had that open; or -1 */
 	int typed_ahead; /* the bytes that it has yet to give */
+	bool line_may_remain; /* input is pending, and is a terminal's or not read in bulk */
 	bool sets_terminal; /* its modes were changed, as a line editor does after each line */
 	bool handed_over; /* the thread that reads is not the one that faulted */
 	bool waits_for_thread; /* the faulting one rests on a condition, as a pool's worker does */

@@ -275,6 +275,7 @@ static int find_reader(struct sandbox *sandbox)
 
 static void note_reader(struct sandbox *sandbox, unsigned int index)
 {
+	const struct system_call *call = &sandbox->strands.all[index].call;
 	struct file *input = sandbox->strands.all[index].wait.input;
 	struct outcome *outcome = sandbox->outcome;
 	int pending = 0;
@@ -282,9 +283,11 @@ static void note_reader(struct sandbox *sandbox, unsigned int index)
 	outcome->reads_input = true;
 	outcome->handed_over = index;
 	outcome->terminal = input->kind == DESCRIPTOR_TERMINAL;
-	if (outcome->terminal && input->origin)
+	if (input->origin)
 		ioctl(file_own(&sandbox->files, input), FIONREAD, &pending);
-	outcome->typed_ahead = pending;
+	outcome->typed_ahead = outcome->terminal ? pending : 0;
+	outcome->line_may_remain =
+		pending && (outcome->terminal || call->number != SYS_read || call->args[2] == 1);
 	outcome->input = input->origin ? input->origin->number : -1;
 }
 
