@@ -123,6 +123,26 @@ KEPT static void naps(void)
 	} while (!feof(stdin));
 }
 
+KEPT static void take_command(long key, struct timespec *patience)
+{
+	patience->tv_nsec = -1;
+	printf("value %ld\n", *find(key));
+	patience->tv_nsec = 0;
+}
+
+/* A command that is left out leaves it a timeout which the kernel refuses. */
+KEPT static void waits_for_long(void)
+{
+	struct timespec patience = { 3600 };
+	char line[64];
+
+	while (fputs("> ", stdout), fflush(stdout),
+	       ppoll(&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, &patience, NULL) > 0 &&
+		       fgets(line, sizeof(line), stdin))
+		if (*line != '\n')
+			take_command(*line > '9' ? 1 : strtol(line, NULL, 10), &patience);
+}
+
 /* Each command goes through a scratch file, and it ends if none comes back. */
 KEPT static void spools(void)
 {
@@ -154,6 +174,8 @@ int main(int argc, char **argv)
 		naps();
 	else if (!strcmp(argv[1], "spools"))
 		spools();
+	else if (!strcmp(argv[1], "waits"))
+		waits_for_long();
 	else if (!strcmp(argv[1], "rounds"))
 		goes_round();
 	else

@@ -120,6 +120,13 @@ static void rereads(long key)
 	busy = false;
 }
 
+/* Only the command that failed waits. */
+static void retries(long key)
+{
+	busy &= !key;
+	queues(key);
+}
+
 KEPT static bool ends_line(int byte, long key)
 {
 	return byte == '\n' && (key || served++ || *find(key));
@@ -160,8 +167,14 @@ static void cuts(long key)
 }
 
 static const struct style styles[] = {
-	{ "queues", queues },	      { "rereads", rereads }, { "cuts", cuts }, { "lags", lags },
-	{ "falls-back", falls_back }, { "dumps", dumps },     { NULL },
+	{ "queues", queues },
+	{ "rereads", rereads },
+	{ "cuts", cuts },
+	{ "lags", lags },
+	{ "falls-back", falls_back },
+	{ "dumps", dumps },
+	{ "retries", retries },
+	{ NULL },
 };
 
 int main(int argc, char **argv)

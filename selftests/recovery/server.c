@@ -31,6 +31,7 @@ static sem_t semaphore, chores;
 static FILE *ledger;
 static int journal = -1, replica = -1;
 static long total, chore;
+static volatile int patience = -1;
 
 KEPT static void get(struct client *client, long key)
 {
@@ -155,6 +156,14 @@ KEPT static void wake(struct client *client, long key)
 	served += write(alarm_clock, "", 1);
 }
 
+/* The loop does not sleep while work is unfinished. */
+KEPT static void hurry(struct client *client, long key)
+{
+	patience = 0;
+	dprintf(client->fd, "value %ld\n", *find(key));
+	patience = -1;
+}
+
 /* It tells a monitor of each request, if one is there. */
 KEPT static void notify(struct client *client, long key)
 {
@@ -199,7 +208,7 @@ static const struct {
 	{ "write", under_write }, { "spin", under_spin },   { "semaphore", under_semaphore },
 	{ "note", note },	  { "tally", under_tally }, { "queue", queue },
 	{ "insist", insist },	  { "build", build },	    { "wake", wake },
-	{ "notify", notify },
+	{ "notify", notify },	  { "hurry", hurry },
 };
 
 KEPT static void dispatch(struct client *client, char *line)
@@ -257,9 +266,11 @@ static void loop(int listener)
 	int epoll = epoll_create1(0);
 
 	epoll_ctl(epoll, EPOLL_CTL_ADD, listener, &event);
-	while (epoll_wait(epoll, &event, 1, -1) == 1) {
+	for (int ready; (ready = epoll_wait(epoll, &event, 1, patience)) >= 0;) {
 		struct client *client = event.data.ptr;
 
+		if (!ready)
+			continue;
 		if (client) {
 			serve(client);
 			continue;

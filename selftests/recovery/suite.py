@@ -399,6 +399,10 @@ class Remnants(Sessions):
         self.begin("queues", program="remnants", settings={"strategies": "sbet"})
         self.dies("0")
 
+    def test_nor_one_after_which_only_that_command_hangs(self):
+        self.begin("retries", program="remnants", settings={"strategies": "sbet"})
+        self.dies("0")
+
     def test_nor_one_whose_check_the_deadline_cuts_short(self):
         self.begin("rereads", program="remnants", settings={"strategies": "sbet", "deadline": "1s"})
         self.dies("0")
@@ -463,6 +467,10 @@ class Loops(Sessions):
     def test_a_trial_reads_back_its_scratch_file(self):
         self.begin("spools", program="loops")
         self.survives("0")
+
+    def test_a_timeout_that_the_kernel_refuses_is_no_wait(self):
+        self.begin("waits", program="loops")
+        self.dies("0")
 
     def test_to_look_for_input_between_sleeps_is_to_wait(self):
         self.begin("naps", program="loops")
@@ -800,6 +808,10 @@ class Servers(Protected):
     def test_its_own_end_of_a_connection_is_no_third_party(self):
         self.serve("loop")
         self.hangs_up("wake 0")
+
+    def test_no_loop_is_left_spinning(self):
+        self.serve("loop")
+        self.dies("hurry 0")
 
     def test_no_home_made_lock_is_left_held(self):
         self.serve("threads")

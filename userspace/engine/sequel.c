@@ -178,6 +178,13 @@ static bool now_fails(const struct search *search, const struct outcome *ours)
 	       output_only_prompts(&ours->next_answer);
 }
 
+/* Whether a repeat is over in time when no frame has been discarded. */
+static bool is_quick(struct search *search)
+{
+	return is_witness(search_go_on(search)) &&
+	       search_follow(search, NULL, true, SEQUEL_REPEAT)->next_ending != ENDING_TIMEOUT;
+}
+
 /* A fault that does not come again must give way to the command's ordinary answer. */
 static bool repeats_well(struct search *search, const struct candidate *candidate,
 			 const struct outcome *ours)
@@ -185,7 +192,9 @@ static bool repeats_well(struct search *search, const struct candidate *candidat
 	bool plausible = ours->next_ending == ENDING_WAITS &&
 			 (candidate->plan.raises || (answers(ours) && !ours->next_differs));
 
-	if (ours->next_ending == ENDING_TIMEOUT || ours->next_ending == ENDING_UNMODELLED)
+	if (ours->next_ending == ENDING_TIMEOUT)
+		return !is_quick(search);
+	if (ours->next_ending == ENDING_UNMODELLED)
 		return true;
 	if (ours->next_swallowed || ours->next_ending == ENDING_BLOCKED)
 		return false;

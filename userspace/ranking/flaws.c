@@ -74,6 +74,11 @@ static bool climbs_out(const struct candidate *candidate)
 						   outcome->rest > STACK_MAX_FRAMES / 2;
 }
 
+static bool spins_needlessly(const struct outcome *outcome, const struct scene *scene)
+{
+	return outcome->spins && scene->waiting && !scene->waiting->spins;
+}
+
 const char *flaw_of(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome;
@@ -96,6 +101,8 @@ const char *flaw_of(const struct candidate *candidate, const struct scene *scene
 		return NULL;
 	if (outcome->next_ending == ENDING_BLOCKED)
 		return "its next command would block on a lock";
+	if (spins_needlessly(outcome, scene))
+		return "it never comes to rest, as the operation itself would have";
 	if (outcome->ends_well && !may_be_dropped(outcome, scene))
 		return "at the end of its input it exits with status 0, and work is missing";
 
@@ -113,7 +120,7 @@ bool ends_alike(const struct outcome *before, const struct outcome *after,
 		const struct scene *scene)
 {
 	return after->ending == before->ending && !after->status == !before->status &&
-	       !(after->held & scene->locks & ~before->held);
+	       !(after->held & scene->locks & ~before->held) && !spins_needlessly(after, scene);
 }
 
 bool takes_blank_line(const struct outcome *outcome)

@@ -52,6 +52,8 @@ static long conclude(struct poller *poller, long ready, long timeout_ms)
 {
 	struct sandbox *sandbox = poller->sandbox;
 
+	if (timeout_ms == TIMEOUT_INVALID)
+		return -EINVAL;
 	if (ready || (!timeout_ms && !strand_only_polls(sandbox)))
 		return ready;
 	poller->wait.timeout_ms = timeout_ms;

@@ -70,6 +70,7 @@ struct outcome {
 	bool sets_terminal; /* its modes were changed, as a line editor does after each line */
 	bool handed_over; /* the thread that reads is not the one that faulted */
 	bool waits_for_thread; /* the faulting one rests on a condition, as a pool's worker does */
+	bool spins; /* it only polls, again and again, and never blocks */
 	bool hears_once; /* it asks for events that are told only once, as edge-triggered ones are */
 	int waits_on; /* the one accepted socket that the faulting thread waits on, or -1 */
 	long watches_by; /* or the call by which it waits for events of any other kind, or 0 */

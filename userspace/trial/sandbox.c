@@ -63,8 +63,12 @@ long sandbox_timeout(struct sandbox *sandbox, uint64_t address, long fraction_pe
 {
 	uint64_t time[2];
 
-	if (!address || !instance_read(&sandbox->instance, address, time, sizeof(time)) ||
-	    time[0] > INT_MAX || time[1] > INT_MAX)
+	if (!address || !instance_read(&sandbox->instance, address, time, sizeof(time)))
+		return -1;
+	/* Microseconds may carry over into the seconds, and nanoseconds may not. */
+	if ((int64_t)(time[0] | time[1]) < 0 || (fraction_per_ms > 1000 && time[1] >= 1000000000))
+		return TIMEOUT_INVALID;
+	if (time[0] > INT_MAX || time[1] > INT_MAX)
 		return -1;
 	return time[0] * 1000 + (time[1] + fraction_per_ms - 1) / fraction_per_ms;
 }

@@ -6,10 +6,14 @@
 #ifndef TRIAL_SANDBOX_H
 #define TRIAL_SANDBOX_H
 
+#include <limits.h>
+
 #include "trial/files.h"
 #include "trial/instance.h"
 #include "trial/outcome.h"
 #include "trial/strands.h"
+
+#define TIMEOUT_INVALID LONG_MIN /* one that the kernel refuses */
 
 struct sandbox {
 	struct context *context;
