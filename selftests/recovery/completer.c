@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A calculator on GNU Readline, whose completion faults. */
+/* A calculator on GNU Readline, whose completion faults, as does a key that ends the line. */
 #include <stdio.h>
 
 #include <readline/readline.h>
@@ -13,8 +13,15 @@ static char *complete(const char *word, int earlier)
 	return !earlier && asprintf(&match, "%ld", *find(0)) > 0 ? match : NULL;
 }
 
+static int accept_and_fault(int count, int key)
+{
+	rl_newline(count, key);
+	return *find(0);
+}
+
 int main(void)
 {
+	rl_bind_key('!', accept_and_fault);
 	rl_completion_entry_function = complete;
 	for (char *line; (line = readline("> ")); free(line))
 		if (atol(line))

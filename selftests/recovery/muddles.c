@@ -7,6 +7,8 @@
 
 #include "raiser.h"
 
+static volatile bool muddled;
+
 static void finishes(long key)
 {
 	puts("value 0");
@@ -24,6 +26,36 @@ static void rambles(long key)
 		puts("the stack is empty");
 }
 
+KEPT static int look_up(long key)
+{
+	long value;
+
+	if (key > 1000)
+		return -1;
+	value = *find(key);
+	muddled = !value;
+	return value;
+}
+
+/* In its muddle it is inside a quotation, and prompts for the rest. */
+static void quotes(void)
+{
+	char line[64];
+
+	while (fputs(muddled ? "..." : "> ", stdout), fflush(stdout),
+	       fgets(line, sizeof(line), stdin)) {
+		int value = muddled || *line == '\n' ? 0 : look_up(*line > '9' ? 1 : *line - '0');
+
+		if (value < 0) {
+			muddled = true;
+			fputs("there is no such key\n", stderr);
+		} else if (!muddled && *line != '\n') {
+			printf("value %d\n", value);
+		}
+	}
+	exit(0);
+}
+
 static const struct style styles[] = {
 	{ "finishes", finishes },
 	{ "complains", complains },
@@ -34,8 +66,9 @@ static const struct style styles[] = {
 int main(int argc, char **argv)
 {
 	static const struct style *style = styles;
-	static volatile bool muddled;
 
+	if (!strcmp(argv[1], "quotes"))
+		quotes();
 	while (strcmp(style->name, argv[1]))
 		style++;
 	if (setjmp(top))

@@ -418,8 +418,8 @@ class Remnants(Sessions):
 
 
 class Muddles(Sessions):
-    def declines(self, style, reason):
-        self.begin(style, program="muddles", settings={"strategies": "sbet"})
+    def declines(self, style, reason, strategy="sbet"):
+        self.begin(style, program="muddles", settings={"strategies": strategy})
         self.dies("0")
         self.assertIn(reason, json.dumps(self.candidates()))
 
@@ -431,6 +431,9 @@ class Muddles(Sessions):
 
     def test_a_next_command_that_never_stops_printing(self):
         self.declines("rambles", "misread")
+
+    def test_a_prompt_for_the_rest_of_a_command(self):
+        self.declines("quotes", "misread", "return")
 
     def test_a_report_that_never_ends(self):
         self.declines("never-ends", "it runs on")
@@ -675,6 +678,12 @@ class Terminals(Protected):
         self.assertRegex(self.type("2\n"), "value 14")
         # It writes its name by itself, so the notice may come in between.
         self.assertRegex(self.session.errors, f"(?s)readline: .*{NULL}\n")
+
+    def test_so_it_does_once_the_old_line_has_been_accepted(self):
+        self.env["TERM"] = "vt100"
+        self.begin("completer", echoes=True)
+        self.assertNotIn("value", self.type("1!"))
+        self.assertRegex(self.type("1000\n"), "value 7000")
 
     def test_a_screen_editor_keeps_what_was_typed_ahead(self):
         self.begin("editor", "screen")

@@ -208,11 +208,31 @@ static bool never_stops_printing(const struct outcome *outcome)
 	return outcome->next_ending == ENDING_TIMEOUT && outcome->next_shown.size > MAX_RETORT;
 }
 
+/* A prompt that takes the word in silence asks for more of a command, if another prompt does not. */
+static bool asks_for_more(struct search *search, const struct outcome *ours)
+{
+	unsigned int asked = 0;
+
+	if (answers(ours) || !output_prompts(ours))
+		return false;
+	for (unsigned int i = 0; i < search->tried.count && asked < MAX_WITNESSES; i++) {
+		const struct candidate *other = search->tried.all[i];
+
+		if (!is_witness(other->outcome) || !output_prompts(other->outcome) ||
+		    output_shares_prompt(ours, other->outcome))
+			continue;
+		asked++;
+		if (answers(search_follow(search, other, false, SEQUEL_WORD)))
+			return true;
+	}
+	return false;
+}
+
 static bool takes_word(struct search *search, const struct candidate *candidate)
 {
 	const struct outcome *ours = search_follow(search, candidate, false, SEQUEL_WORD);
 
-	if (ours->next_swallowed || never_stops_printing(ours) ||
+	if (ours->next_swallowed || never_stops_printing(ours) || asks_for_more(search, ours) ||
 	    (ours->next_ending == ENDING_BLOCKED && !candidate->plan.raises) ||
 	    (ours->next_differs && (!candidate->plan.raises || !candidate->outcome->told)))
 		return false;

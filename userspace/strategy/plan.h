@@ -6,7 +6,7 @@
 #include "context/context.h"
 
 enum {
-	PLAN_MAX_STEPS = 5,
+	PLAN_MAX_STEPS = 6,
 	PLAN_MAX_TEXT = 160,
 	PLAN_MAX_MENDS = 2,
 };
