@@ -42,7 +42,7 @@ static void quotes(void)
 {
 	char line[64];
 
-	while (fputs(muddled ? "..." : "> ", stdout), fflush(stdout),
+	while (fputs(muddled ? "..." : "> ", muddled ? stderr : stdout), fflush(stdout),
 	       fgets(line, sizeof(line), stdin)) {
 		int value = muddled || *line == '\n' ? 0 : look_up(*line > '9' ? 1 : *line - '0');
 

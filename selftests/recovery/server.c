@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * server SOCKET loop|flat|edges|threads [JOURNAL]: answers one line with one line, from an epoll loop
+ * server SOCKET loop|flat|edges|lists|threads [JOURNAL]: answers one line with one line, from an event loop
  * or from a thread for each client. With an argument of 0, most requests follow a null pointer.
  */
 #include <assert.h>
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -302,6 +303,40 @@ KEPT static void flat_loop(int listener, uint32_t events)
 	}
 }
 
+static struct pollfd polled[8];
+static nfds_t known = 1, listed;
+
+KEPT static void list_sockets(void)
+{
+	listed = known;
+}
+
+KEPT static int await_listed(void)
+{
+	int ready = poll(polled, listed, -1);
+
+	listed = 0;
+	return ready;
+}
+
+/* As flat_loop(), but each wait is only for the sockets that have been listed since the last. */
+KEPT static void listing_loop(int listener)
+{
+	char request[16];
+
+	*polled = (struct pollfd){ listener, POLLIN };
+	while (list_sockets(), await_listed() > 0) {
+		for (nfds_t i = 1; i < known; i++) {
+			if (polled[i].revents && read(polled[i].fd, request, sizeof(request)) > 4)
+				dprintf(polled[i].fd, "value %ld\n", *find(request[4] - '0'));
+			else if (polled[i].revents)
+				polled[i].fd = -1;
+		}
+		if (polled->revents)
+			polled[known++] = (struct pollfd){ accept(listener, NULL, NULL), POLLIN };
+	}
+}
+
 int main(int argc, char **argv)
 {
 	struct sockaddr_un address = { AF_UNIX };
@@ -321,6 +356,8 @@ int main(int argc, char **argv)
 	dprintf(STDOUT_FILENO, "ready\n");
 	if (!strcmp(argv[2], "loop"))
 		loop(listener);
+	if (!strcmp(argv[2], "lists"))
+		listing_loop(listener);
 	if (strcmp(argv[2], "threads"))
 		flat_loop(listener, strcmp(argv[2], "edges") ? EPOLLIN : EPOLLIN | EPOLLET);
 	for (;;)

@@ -784,6 +784,10 @@ class Servers(Protected):
         self.serve("flat")
         self.hangs_up("get 0")
 
+    def test_the_next_round_begins_where_the_clients_are_listed(self):
+        self.serve("lists")
+        self.hangs_up("get 0")
+
     def test_not_where_an_event_is_told_only_once(self):
         self.serve("edges")
         self.dies("get 0")

@@ -28,12 +28,16 @@ static bool is_chore(const struct outcome *outcome, const struct scene *scene)
 	       (complains(outcome, scene->idle) || outcome->logged > scene->idle->logged);
 }
 
-static bool leaves_event_loop(const struct outcome *outcome, const struct scene *scene)
+/* It has left the loop that watches them, or has skipped the code that lists them for the wait. */
+static bool ignores_clients(const struct outcome *outcome, const struct scene *scene)
 {
 	const struct outcome *probe = scene->waiting;
 
-	return probe && probe->watches_by && outcome->ending == ENDING_WAITS &&
-	       outcome->rest > probe->rest && outcome->watches_by != probe->watches_by;
+	if (!probe || !probe->watches_by || outcome->ending != ENDING_WAITS)
+		return false;
+	if (outcome->watches_by != probe->watches_by && outcome->rest > probe->rest)
+		return true;
+	return outcome->sockets + 1 < probe->sockets;
 }
 
 struct judgement for_client(const struct candidate *candidate, const struct scene *scene,
@@ -50,8 +54,8 @@ struct judgement for_client(const struct candidate *candidate, const struct scen
 	flaw = half_done(candidate, scene);
 	if (flaw)
 		return rejected(flaw);
-	if (leaves_event_loop(outcome, scene))
-		return rejected("it leaves the loop that serves the other clients");
+	if (ignores_clients(outcome, scene))
+		return rejected("the other clients would no longer be heard");
 	if (informed || candidate->plan.hangs_up)
 		return judgement;
 	if (scene_audience(scene).passed)

@@ -45,6 +45,8 @@ static unsigned int poll_one(struct poller *poller, int fd, unsigned int wanted)
 		poller->wait.client = poller->clients++ ? 0 : file_alias(file) + 1;
 	if (file->kind == DESCRIPTOR_LISTENER)
 		poller->clients += 2, poller->wait.client = 0;
+	poller->wait.sockets += wanted & POLLIN && (file->kind == DESCRIPTOR_ACCEPTED ||
+						    file->kind == DESCRIPTOR_LISTENER);
 	return events & (wanted | ALWAYS);
 }
 
@@ -208,7 +210,8 @@ static long model_epoll_wait(struct sandbox *sandbox, const struct system_call *
 		events[ready].data.u64 = watch->entry.data;
 		ready += !!events[ready].events;
 	}
-	poller.wait.client = 0;
+	/* Only some of its descriptors have been looked at. */
+	poller.wait.client = poller.wait.sockets = 0;
 	return sandbox_put(sandbox, call->args[1], events, ready * sizeof(*events)) ?:
 		       conclude(&poller, ready, timeout);
 }

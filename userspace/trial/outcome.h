@@ -74,6 +74,7 @@ struct outcome {
 	bool hears_once; /* it asks for events that are told only once, as edge-triggered ones are */
 	int waits_on; /* the one accepted socket that the faulting thread waits on, or -1 */
 	long watches_by; /* or the call by which it waits for events of any other kind, or 0 */
+	unsigned int sockets; /* the clients and listeners that it polls, if not by epoll */
 	uint64_t input_buffer, input_size; /* of the program's own, if it reads ahead */
 	uint64_t line_buffer; /* or if it reads a terminal's lines */
 

@@ -328,6 +328,7 @@ static void come_to_rest(struct sandbox *sandbox)
 			note_reader(sandbox, i);
 	}
 	sandbox->outcome->waits_for_thread = kind == WAIT_CONDITION;
+	sandbox->outcome->sockets = strands->all->wait.sockets;
 	sandbox->outcome->spins = strands->idle_polls > MAX_IDLE_POLLS;
 	sandbox->outcome->waits_on = strands->all->wait.client - 1;
 	if (kind == WAIT_EVENT && !strands->all->wait.client)

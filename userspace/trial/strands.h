@@ -29,6 +29,8 @@ struct wait {
 	long expired; /* the call's result when the time is up */
 	uint64_t futex;
 	struct file *input; /* with WAIT_INPUT */
+	unsigned int
+		sockets; /* the clients and listeners that poll() or select() would hear from */
 	int client; /* one more than the accepted socket that is waited on alone, or 0 */
 };
 
