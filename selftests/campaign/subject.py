@@ -172,9 +172,12 @@ class Channel:
     def decode(self, data: bytes) -> str:
         return data.decode(errors="replace").replace("\r", "")
 
+    def has_more(self) -> bool:
+        return not self.closed and bool(select.select([self.fd], [], [], 0)[0])
+
     def drain(self) -> bytes:
         data = b""
-        while not self.closed and len(data) < MAX_REPLY and select.select([self.fd], [], [], 0)[0]:
+        while len(data) < MAX_REPLY and self.has_more():
             try:
                 more = os.read(self.fd, 65536)
             except ConnectionError:
@@ -198,7 +201,8 @@ class Channel:
                 rested = time.monotonic()
             reply = Reply(self.tidy(self.decode(data)).strip(), self.closed or ended)
             if reply.closed or reply.text in expected or time.monotonic() - rested >= patience:
-                if ended or self.subject.asleep():
+                # It may have woken, said more and gone back to sleep since the first look.
+                if (ended or self.subject.asleep()) and not self.has_more():
                     return reply
         raise Verdict("harmed", "hung")
 
