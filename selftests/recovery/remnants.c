@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* remnants STYLE: a calculator whose failed command leaves something behind. */
+#include <fcntl.h>
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -51,6 +52,47 @@ static void falls_back(long key)
 		puts("nil");
 	else
 		printf("value %ld\n", value);
+}
+
+static int diary;
+
+KEPT static void note(const char *why)
+{
+	served += dprintf(diary, "%s\n", why) < 0;
+}
+
+KEPT static int check(long key, long *value)
+{
+	if (key > 1000) {
+		note("the key is too large");
+		return -2;
+	}
+	*value = *find(key);
+	return 0;
+}
+
+KEPT static int query(long key)
+{
+	long value;
+	int error = check(key, &value);
+
+	if (error < 0)
+		return error;
+	printf("value %ld\n", value);
+	return 0;
+}
+
+static void logs(long key)
+{
+	query(key);
+}
+
+/* A failure's answer is one word, as a success's may be. */
+KEPT static void denies(void)
+{
+	for (long key; ask(&key);)
+		if (!served && query(key) < 0)
+			puts("false");
 }
 
 KEPT __attribute__((noreturn)) static void dump_and_raise(const char *why)
@@ -174,6 +216,7 @@ static const struct style styles[] = {
 	{ "falls-back", falls_back },
 	{ "dumps", dumps },
 	{ "retries", retries },
+	{ "logs", logs },
 	{ NULL },
 };
 
@@ -183,6 +226,10 @@ int main(int argc, char **argv)
 		buffers();
 	if (!strcmp(argv[1], "runs-on"))
 		runs_on();
+	if (!strcmp(argv[1], "logs"))
+		diary = open("remnants.log", O_WRONLY | O_CREAT | O_APPEND, 0600);
+	if (!strcmp(argv[1], "denies"))
+		denies();
 	setjmp(top);
 	return calculate(styles, argv[1]);
 }

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * server SOCKET loop|flat|edges|lists|threads [JOURNAL]: answers one line with one line, from an event loop
- * or from a thread for each client. With an argument of 0, most requests follow a null pointer.
+ * server SOCKET loop|threads [JOURNAL]: answers one line with one line, from an epoll loop or from
+ * a thread for each client. With an argument of 0, most requests follow a null pointer.
  */
 #include <assert.h>
 #include <fcntl.h>
 #include <netinet/in.h>
-#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +16,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "victim.h"
+#include "listener.h"
 
 struct client {
 	int fd, input; /* a thread reads its client by a duplicate, as one that uses stdio does */
@@ -281,85 +279,20 @@ static void loop(int listener)
 	}
 }
 
-/* It answers "get" in the loop's own frame, so that no return leaves a request out. */
-KEPT static void flat_loop(int listener, uint32_t events)
-{
-	struct epoll_event event = { EPOLLIN, { .fd = listener } };
-	int epoll = epoll_create1(0);
-
-	epoll_ctl(epoll, EPOLL_CTL_ADD, listener, &event);
-	while (epoll_wait(epoll, &event, 1, -1) == 1) {
-		int fd = event.data.fd;
-		char request[16];
-
-		if (fd == listener) {
-			event = (struct epoll_event){ events, { .fd = accept(fd, NULL, NULL) } };
-			epoll_ctl(epoll, EPOLL_CTL_ADD, event.data.fd, &event);
-		} else if (read(fd, request, sizeof(request)) > 4) {
-			dprintf(fd, "value %ld\n", *find(request[4] - '0'));
-		} else {
-			close(fd);
-		}
-	}
-}
-
-static struct pollfd polled[8];
-static nfds_t known = 1, listed;
-
-KEPT static void list_sockets(void)
-{
-	listed = known;
-}
-
-KEPT static int await_listed(void)
-{
-	int ready = poll(polled, listed, -1);
-
-	listed = 0;
-	return ready;
-}
-
-/* As flat_loop(), but each wait is only for the sockets that have been listed since the last. */
-KEPT static void listing_loop(int listener)
-{
-	char request[16];
-
-	*polled = (struct pollfd){ listener, POLLIN };
-	while (list_sockets(), await_listed() > 0) {
-		for (nfds_t i = 1; i < known; i++) {
-			if (polled[i].revents && read(polled[i].fd, request, sizeof(request)) > 4)
-				dprintf(polled[i].fd, "value %ld\n", *find(request[4] - '0'));
-			else if (polled[i].revents)
-				polled[i].fd = -1;
-		}
-		if (polled->revents)
-			polled[known++] = (struct pollfd){ accept(listener, NULL, NULL), POLLIN };
-	}
-}
-
 int main(int argc, char **argv)
 {
-	struct sockaddr_un address = { AF_UNIX };
-	int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+	int listener = listen_at(argv[1]);
 	pthread_t thread;
 
-	strncpy(address.sun_path, argv[1], sizeof(address.sun_path) - 1);
-	if (bind(listener, (struct sockaddr *)&address, sizeof(address)) || listen(listener, 8))
-		return 1;
 	if (argc > 3)
 		journal = open(argv[3], O_WRONLY | O_CREAT | O_APPEND, 0600);
 	ledger = journal < 0 ? NULL : fdopen(journal, "a");
 	sem_init(&semaphore, 0, 1);
 	sem_init(&chores, 0, 0);
-	signal(SIGPIPE, SIG_IGN);
 	pthread_spin_init(&spinlock, 0);
 	dprintf(STDOUT_FILENO, "ready\n");
 	if (!strcmp(argv[2], "loop"))
 		loop(listener);
-	if (!strcmp(argv[2], "lists"))
-		listing_loop(listener);
-	if (strcmp(argv[2], "threads"))
-		flat_loop(listener, strcmp(argv[2], "edges") ? EPOLLIN : EPOLLIN | EPOLLET);
 	for (;;)
 		pthread_create(&thread, NULL, serve_all, admit(listener));
 }

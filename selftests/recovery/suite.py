@@ -390,6 +390,17 @@ class Remnants(Sessions):
         self.survives("0")
         self.assertIn("prints a result too", json.dumps(self.candidates()))
 
+    def test_a_line_in_a_log_is_no_report(self):
+        self.begin("logs", program="remnants")
+        self.survives("0")
+        self.assertEqual(self.choice()["grade"], "dropped")
+        self.assertIn("only to a log", json.dumps(self.candidates()))
+
+    def test_nor_is_one_word(self):
+        self.begin("denies", program="remnants", settings={"strategies": "return"})
+        self.survives("0")
+        self.assertIn("one word", json.dumps(self.candidates()))
+
     def test_what_a_raiser_would_save_is_no_write_of_the_command(self):
         self.begin("dumps", program="remnants")
         self.survives("0")
@@ -748,9 +759,9 @@ class Pipes(Protected):
 
 
 class Servers(Protected):
-    def serve(self, *words):
+    def serve(self, *words, program="server"):
         (self.folder / "sock").unlink(missing_ok=True)
-        self.server = self.protect([SUBJECTS / "server", "sock", *words])
+        self.server = self.protect([SUBJECTS / program, "sock", *words])
         self.expect(self.server, "ready")
         self.bystander, self.user = self.connect(), self.connect()
 
@@ -781,15 +792,20 @@ class Servers(Protected):
                 self.hangs_up("get 0")
 
     def test_a_fault_in_the_loop_itself_goes_round_it(self):
-        self.serve("flat")
+        self.serve("flat", program="rounds")
         self.hangs_up("get 0")
 
     def test_the_next_round_begins_where_the_clients_are_listed(self):
-        self.serve("lists")
+        self.serve("lists", program="rounds")
         self.hangs_up("get 0")
 
+    def test_no_drop_leaves_a_loop_that_no_return_gets_back_into(self):
+        self.serve("strict", program="rounds")
+        self.hangs_up("get 0")
+        self.assertIn("go on to the next", self.record(self.server.pid)["action"])
+
     def test_not_where_an_event_is_told_only_once(self):
-        self.serve("edges")
+        self.serve("edges", program="rounds")
         self.dies("get 0")
 
     def test_a_socket_that_is_not_there_is_no_third_party(self):

@@ -84,6 +84,8 @@ static struct judgement grade_request(const struct candidate *candidate, const s
 	}
 	if (!fate->unused && !fate->gives_up && !at_root)
 		return guessed("the value would be made up");
+	if (!scene->idle && outcome->rest > scene->loop)
+		return guessed("it leaves the loop, which no trial has come back to");
 	/* Requests that came behind it are answered too, so less than a success's reply is none. */
 	if (reply && reply->size > (queued ? queued->size : 0) &&
 	    reply->size >= scene_longest_reply(scene, client))
@@ -102,6 +104,8 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 
 	if (!outcome->told)
 		return rejected("our message did not come out");
+	if (!outcome->told_user)
+		return guessed("our message went only to a log");
 	if (outcome->unflushed && outcome->terminal)
 		return rejected("our message would come out with the next command's answer");
 	/* After an error code, a probe that begins with the same words has only failed too. */
@@ -137,6 +141,8 @@ static struct judgement grade_noisy(const struct candidate *candidate, const str
 	if (!is_error_code(candidate) || (candidate->plan.value == -1 && !fate->announced) ||
 	    !fate->gives_up || fate->clean_to < scene->loop)
 		return guessed("the program goes on to print something");
+	if (output_is_word(&candidate->outcome->shown))
+		return guessed("what it prints is one word, as a result may be");
 	if (!candidate->rival)
 		return wanting(WANT_RIVAL);
 	if (candidate->rival->ending != ENDING_WAITS || echoes_success(candidate->outcome, scene))

@@ -50,10 +50,10 @@ static void note_text(struct sandbox *sandbox, struct text *text, const char *by
 	size_t from = text->size - MIN(text->size, sizeof(sandbox->context->message));
 
 	text_append(text, bytes, size, total);
-	sandbox->outcome->told |= has_message(sandbox, bytes, size) ||
-				  (from < sizeof(text->bytes) &&
-				   has_message(sandbox, text->bytes + from,
-					       MIN(text->size, sizeof(text->bytes)) - from));
+	if (has_message(sandbox, bytes, size) ||
+	    (from < sizeof(text->bytes) &&
+	     has_message(sandbox, text->bytes + from, MIN(text->size, sizeof(text->bytes)) - from)))
+		sandbox->outcome->told = sandbox->outcome->told_user = true;
 }
 
 /* What stdout held at the fault was printed before it. */

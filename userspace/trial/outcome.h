@@ -79,6 +79,7 @@ struct outcome {
 	uint64_t line_buffer; /* or if it reads a terminal's lines */
 
 	bool told; /* our message came out */
+	bool told_user; /* on a standard stream or a terminal */
 	bool told_client;
 	bool unflushed; /* it is still in stdout's buffer, with no line end to bring it out */
 	bool relayed; /* it came out only once the patch's own calls were over */

@@ -376,6 +376,15 @@ bool output_is_sentence(const struct text *text)
 	return count_words(plain.bytes, '\0') > 1;
 }
 
+bool output_is_word(const struct text *text)
+{
+	struct plain plain;
+
+	simplify(text, &plain);
+	*(char *)last_line(&plain) = '\0';
+	return count_words(plain.bytes, '\0') == 1;
+}
+
 bool output_is_prose(const struct text *text)
 {
 	struct plain plain;

@@ -41,6 +41,8 @@ bool output_embeds(const struct text *text, const struct text *success, const ch
 bool output_same(const struct text *a, const struct text *b);
 /* Whether it has more than one word. */
 bool output_is_sentence(const struct text *text);
+/* Whether all that is ahead of its prompt is one word. */
+bool output_is_word(const struct text *text);
 /* Whether it has finished lines, and each has several. */
 bool output_is_prose(const struct text *text);
 /* Its length without blanks and terminal controls. */

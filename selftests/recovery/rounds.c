@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* rounds SOCKET STYLE: a server of "get KEY", in whose loop no return leaves a request out. */
+#include <poll.h>
+#include <pthread.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "listener.h"
+
+enum {
+	GO_ON = 7,
+};
+
+/* It answers in the loop's own frame. */
+KEPT static void flat_loop(int listener, uint32_t events)
+{
+	struct epoll_event event = { EPOLLIN, { .fd = listener } };
+	int epoll = epoll_create1(0);
+
+	epoll_ctl(epoll, EPOLL_CTL_ADD, listener, &event);
+	while (epoll_wait(epoll, &event, 1, -1) == 1) {
+		int fd = event.data.fd;
+		char request[16];
+
+		if (fd == listener) {
+			event = (struct epoll_event){ events, { .fd = accept(fd, NULL, NULL) } };
+			epoll_ctl(epoll, EPOLL_CTL_ADD, event.data.fd, &event);
+		} else if (read(fd, request, sizeof(request)) > 4) {
+			dprintf(fd, "value %ld\n", *find(request[4] - '0'));
+		} else {
+			close(fd);
+		}
+	}
+}
+
+static struct pollfd polled[8];
+static nfds_t known = 1, listed;
+
+KEPT static void list_sockets(void)
+{
+	listed = known;
+}
+
+KEPT static int await_listed(void)
+{
+	int ready = poll(polled, listed, -1);
+
+	listed = 0;
+	return ready;
+}
+
+/* As flat_loop(), but each wait is only for the sockets that have been listed since the last. */
+KEPT static void listing_loop(int listener)
+{
+	char request[16];
+
+	*polled = (struct pollfd){ listener, POLLIN };
+	while (list_sockets(), await_listed() > 0) {
+		for (nfds_t i = 1; i < known; i++) {
+			if (polled[i].revents && read(polled[i].fd, request, sizeof(request)) > 4)
+				dprintf(polled[i].fd, "value %ld\n", *find(request[4] - '0'));
+			else if (polled[i].revents)
+				polled[i].fd = -1;
+		}
+		if (polled->revents)
+			polled[known++] = (struct pollfd){ accept(listener, NULL, NULL), POLLIN };
+	}
+}
+
+KEPT static int answer(int fd, long key)
+{
+	return dprintf(fd, "value %ld\n", *find(key)) > 0 ? served + GO_ON : served;
+}
+
+/* It goes on for one value only, which no trial returns. */
+KEPT static void strict_loop(int fd)
+{
+	char request[16];
+
+	while (read(fd, request, sizeof(request)) > 4 && answer(fd, request[4] - '0') == GO_ON)
+		continue;
+}
+
+static void *converse(void *fd)
+{
+	strict_loop((long)fd);
+	poll(&(struct pollfd){ (long)fd }, 1, -1);
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	int listener = listen_at(argv[1]);
+	pthread_t thread;
+
+	dprintf(STDOUT_FILENO, "ready\n");
+	if (!strcmp(argv[2], "lists"))
+		listing_loop(listener);
+	if (strcmp(argv[2], "strict"))
+		flat_loop(listener, strcmp(argv[2], "edges") ? EPOLLIN : EPOLLIN | EPOLLET);
+	/* What a flat loop returns to waits too. */
+	for (;;)
+		pthread_create(&thread, NULL, converse, (void *)(long)accept(listener, NULL, NULL));
+}
