@@ -117,7 +117,8 @@ static enum descriptor_kind kind_by_name(struct descriptor *descriptor)
 	char link[32], name[PATH_MAX] = "";
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", descriptor->own);
-	readlink(link, name, sizeof(name) - 1);
+	if (readlink(link, name, sizeof(name) - 1) < 0)
+		*name = '\0';
 	/* Whether an anonymous inode claims to be a regular file depends on the kernel. */
 	if (matches(name, "anon_inode:*")) {
 		if (matches(name, "*eventfd*"))

@@ -163,9 +163,11 @@ uint64_t scene_cleared_tallies(const struct scene *scene)
 
 const struct outcome *scene_lifter(const struct scene *scene, unsigned int anchor)
 {
+	/* Frames that are made again for each round look as if they had stayed. */
+	unsigned int rest = scene->waiting ? MAX(scene->waiting->rest, 1) : 0;
+
 	for (unsigned int i = 0; i < scene->trial_count; i++)
-		if (scene->trials[i]->ending == ENDING_WAITS &&
-		    scene->trials[i]->rest >= (scene->waiting ? MAX(scene->waiting->rest, 1) : 0) &&
+		if (scene->trials[i]->ending == ENDING_WAITS && scene->trials[i]->rest >= rest &&
 		    scene->trials[i]->lifted >> anchor & 1)
 			return scene->trials[i];
 	return NULL;
