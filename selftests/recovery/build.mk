@@ -7,7 +7,7 @@ SUBJECT_FLAGS := -D_GNU_SOURCE -D_FORTIFY_SOURCE=2 $(WARNINGS) -Wno-clobbered -W
 TESTS += selftests/recovery/suite.py selftests/recovery/runtimes.py selftests/recovery/guest
 SUBJECTS := $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
 	plugin.so editor completer errors leftovers statics manners talker reader own_string delegate \
-	library recursions totals loops interrupts numbers climbs keeper remnants muddles rounds)
+	library recursions totals loops interrupts numbers climbs keeper remnants muddles rounds streams)
 TEST_NEEDS += $(SUBJECTS)
 ARM64_INSIDE += selftests/recovery/suite.py
 ARM64_TESTS += selftests/recovery/guest
@@ -21,6 +21,7 @@ $(SUBJECT)/%: selftests/recovery/%.c $(wildcard selftests/recovery/*.h) $(BRANCH
 	$(CC) $(SUBJECT_FLAGS) -o $@ $< $(SUBJECT_LIBS) $(BRANCH_LINK)
 
 $(SUBJECT)/completer: SUBJECT_LIBS := -lreadline
+$(SUBJECT)/remnants: SUBJECT_LIBS := -rdynamic
 
 $(SUBJECT)/session-no-cfi: VARIANT := -fno-asynchronous-unwind-tables -fno-unwind-tables
 $(SUBJECT)/session-static: VARIANT := -static

@@ -113,6 +113,17 @@ KEPT static void dumps(long key)
 	served++;
 }
 
+/* It is exported, as an interpreter's allocator is. */
+KEPT long Pool_Malloc(long key)
+{
+	return *find(key);
+}
+
+static void allocates(long key)
+{
+	printf("value %ld\n", Pool_Malloc(key));
+}
+
 static char pending[64];
 
 KEPT static void append_answer(long key)
@@ -217,6 +228,7 @@ static const struct style styles[] = {
 	{ "dumps", dumps },
 	{ "retries", retries },
 	{ "logs", logs },
+	{ "allocates", allocates },
 	{ NULL },
 };
 

@@ -401,6 +401,16 @@ class Remnants(Sessions):
         self.survives("0")
         self.assertIn("one word", json.dumps(self.candidates()))
 
+    def test_a_programs_own_allocator_is_known_by_its_name(self):
+        self.begin("allocates", program="remnants")
+        self.dies("0")
+        self.assertIn("allocator", self.record(self.session.pid)["reason"])
+
+    def test_no_exception_that_a_stream_would_swallow(self):
+        self.begin(program="streams", settings={"strategies": "ftet"})
+        self.dies("0")
+        self.assertIn("a C++ stream", json.dumps(self.candidates()))
+
     def test_what_a_raiser_would_save_is_no_write_of_the_command(self):
         self.begin("dumps", program="remnants")
         self.survives("0")

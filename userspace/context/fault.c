@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "context/fault.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -328,13 +329,23 @@ static const char *classify_signal(struct context *context)
 	return NULL;
 }
 
+/* An interpreter may have its own, such as PyObject_Malloc(). */
+static bool in_own_allocator(struct context *context)
+{
+	uint64_t pc = frame_pc(context_frame(context, 0)), offset;
+	const struct module *module = program_module(&context->program, pc);
+	const char *name = module ? symbol_at(module->binary, pc - module->bias, &offset) : NULL;
+
+	return name && !fnmatch("*@(m|c|re)alloc", name, FNM_EXTMATCH | FNM_CASEFOLD);
+}
+
 static bool in_allocator(struct context *context)
 {
 	for (unsigned int i = 0; i < context->first; i++)
 		if (program_role(&context->program, frame_site(context_frame(context, i))) ==
 		    MODULE_ALLOCATOR)
 			return true;
-	return calls_allocator(context) >= 0;
+	return calls_allocator(context) >= 0 || in_own_allocator(context);
 }
 
 static bool is_sanitized(struct context *context)

@@ -34,6 +34,17 @@ static stage_fn *const stages[] = {
 	try_interrupts,	    try_next_round,	 try_mends,	    try_unclean_returns,
 };
 
+/* The C++ library calls the program back only for a stream's buffer or its locale. */
+static bool is_in_stream(struct context *context)
+{
+	for (unsigned int i = context->first + 1; i + 1 < context->stack.count; i++)
+		if (program_role(&context->program, frame_site(context_frame(context, i))) ==
+			    MODULE_CXX &&
+		    !context_in_runtime(context, i + 1))
+			return true;
+	return false;
+}
+
 static void describe_scene(struct search *search)
 {
 	struct context *context = search->context;
@@ -52,6 +63,7 @@ static void describe_scene(struct search *search)
 		scene->anchor_frames[i] = holding->frame;
 	}
 	scene->in_runtime = context->first && !context_is_raised(context);
+	scene->in_stream = is_in_stream(context);
 	scene->traced_client = NO_CLIENT;
 	scene->main_process = context->incident->main_process;
 	scene->persists = search->trials.lingers = descriptors_persist(&context->descriptors);

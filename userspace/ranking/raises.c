@@ -28,6 +28,9 @@ static struct judgement grade_unheard(const struct candidate *candidate, const s
 	/* It may be any function that takes a text, and have failed halfway through its work. */
 	if (candidate->can_return)
 		return rejected("our message did not come out");
+	if (scene->in_stream && candidate->way != WAY_JUMP)
+		return rejected(
+			"a C++ stream may have taken the error, and would fail from then on");
 	if (candidate->has_message && waits_in_handler(candidate, scene))
 		return reported("the program reported an error, and waits inside its handler");
 	if (outcome->ending == ENDING_EXITS || !left_frames(candidate, scene) ||

@@ -27,6 +27,7 @@ struct scene {
 	bool persists; /* it has a data file open for writing */
 
 	bool in_runtime; /* a call of the C or C++ library faulted */
+	bool in_stream; /* a C++ stream has called the code that faulted */
 	bool locks_files;
 	bool hoards; /* each turn of a runaway recursion keeps a descriptor open */
 	bool aborted; /* a plain abort(), which only a return to a terminal excuses */
