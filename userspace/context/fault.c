@@ -329,14 +329,14 @@ static const char *classify_signal(struct context *context)
 	return NULL;
 }
 
-/* An interpreter may have its own, such as PyObject_Malloc(). */
+/* An interpreter may have its own, such as PyObject_Malloc(). C++ appends the arguments. */
 static bool in_own_allocator(struct context *context)
 {
 	uint64_t pc = frame_pc(context_frame(context, 0)), offset;
 	const struct module *module = program_module(&context->program, pc);
 	const char *name = module ? symbol_at(module->binary, pc - module->bias, &offset) : NULL;
 
-	return name && !fnmatch("*@(m|c|re)alloc", name, FNM_EXTMATCH | FNM_CASEFOLD);
+	return name && !fnmatch("*@(m|c|re)alloc*(E|Pv|m)", name, FNM_EXTMATCH | FNM_CASEFOLD);
 }
 
 static bool in_allocator(struct context *context)
