@@ -11,22 +11,36 @@ enum {
 	GO_ON = 7,
 };
 
-/* It answers in the loop's own frame. */
-KEPT static void flat_loop(int listener, uint32_t events)
-{
-	struct epoll_event event = { EPOLLIN, { .fd = listener } };
-	int epoll = epoll_create1(0);
+static int epoll, patience;
 
-	epoll_ctl(epoll, EPOLL_CTL_ADD, listener, &event);
-	while (epoll_wait(epoll, &event, 1, -1) == 1) {
+KEPT static void set_up(int listener)
+{
+	epoll = epoll_create1(0);
+	epoll_ctl(epoll, EPOLL_CTL_ADD, listener,
+		  &(struct epoll_event){ EPOLLIN, { .fd = listener } });
+	patience = -1;
+}
+
+/* It answers in the loop's own frame. If it @hurries, it does not sleep until it has answered. */
+KEPT static void flat_loop(int listener, uint32_t events, int hurries)
+{
+	struct epoll_event event;
+
+	fflush(stdout);
+	set_up(listener);
+	for (int ready; (ready = epoll_wait(epoll, &event, 1, patience)) >= 0;) {
 		int fd = event.data.fd;
 		char request[16];
 
+		if (!ready)
+			continue;
 		if (fd == listener) {
 			event = (struct epoll_event){ events, { .fd = accept(fd, NULL, NULL) } };
 			epoll_ctl(epoll, EPOLL_CTL_ADD, event.data.fd, &event);
 		} else if (read(fd, request, sizeof(request)) > 4) {
+			patience = hurries ? 0 : -1;
 			dprintf(fd, "value %ld\n", *find(request[4] - '0'));
+			patience = -1;
 		} else {
 			close(fd);
 		}
@@ -41,11 +55,20 @@ KEPT static void list_sockets(void)
 	listed = known;
 }
 
+/* Returns a client that has something to say, or 0. */
 KEPT static int await_listed(void)
 {
-	int ready = poll(polled, listed, -1);
+	int ready = 0;
 
+	poll(polled, listed, -1);
 	listed = 0;
+	for (nfds_t i = 1; i < known; i++)
+		if (polled[i].revents == POLLIN)
+			ready = polled[i].fd;
+		else if (polled[i].revents)
+			polled[i].fd = -1;
+	if (polled->revents)
+		polled[known++] = (struct pollfd){ accept(polled->fd, NULL, NULL), POLLIN };
 	return ready;
 }
 
@@ -55,16 +78,9 @@ KEPT static void listing_loop(int listener)
 	char request[16];
 
 	*polled = (struct pollfd){ listener, POLLIN };
-	while (list_sockets(), await_listed() > 0) {
-		for (nfds_t i = 1; i < known; i++) {
-			if (polled[i].revents && read(polled[i].fd, request, sizeof(request)) > 4)
-				dprintf(polled[i].fd, "value %ld\n", *find(request[4] - '0'));
-			else if (polled[i].revents)
-				polled[i].fd = -1;
-		}
-		if (polled->revents)
-			polled[known++] = (struct pollfd){ accept(listener, NULL, NULL), POLLIN };
-	}
+	for (int fd; list_sockets(), (fd = await_listed()) >= 0;)
+		if (fd && read(fd, request, sizeof(request)) > 4)
+			dprintf(fd, "value %ld\n", *find(request[4] - '0'));
 }
 
 KEPT static int answer(int fd, long key)
@@ -97,7 +113,8 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[2], "lists"))
 		listing_loop(listener);
 	if (strcmp(argv[2], "strict"))
-		flat_loop(listener, strcmp(argv[2], "edges") ? EPOLLIN : EPOLLIN | EPOLLET);
+		flat_loop(listener, strcmp(argv[2], "edges") ? EPOLLIN : EPOLLIN | EPOLLET,
+			  !strcmp(argv[2], "hurries"));
 	/* What a flat loop returns to waits too. */
 	for (;;)
 		pthread_create(&thread, NULL, converse, (void *)(long)accept(listener, NULL, NULL));

@@ -809,6 +809,10 @@ class Servers(Protected):
         self.serve("lists", program="rounds")
         self.hangs_up("get 0")
 
+    def test_the_set_up_ahead_of_the_loop_is_not_run_again(self):
+        self.serve("hurries", program="rounds")
+        self.dies("get 0")
+
     def test_no_drop_leaves_a_loop_that_no_return_gets_back_into(self):
         self.serve("strict", program="rounds")
         self.hangs_up("get 0")

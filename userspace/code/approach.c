@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "code/code.h"
+#include "code/exits.h"
 #include "code/flow.h"
 
 enum {
@@ -21,6 +22,7 @@ struct node {
 /* A function's instructions in their order, from index 1. */
 struct graph {
 	struct node *nodes;
+	unsigned int count; /* with the unused first */
 	struct table index; /* by address */
 };
 
@@ -58,6 +60,7 @@ static void graph_init(struct graph *graph, struct program *program,
 		if (insn.op == OP_NOP && count > 1 && !node[-1].falls_through)
 			node->falls_through = table_get(&jumps, at);
 	}
+	graph->count = count;
 	while (--count)
 		graph->nodes[count].first_jump = table_get(&jumps, graph->nodes[count].at);
 	table_deinit(&jumps);
@@ -97,6 +100,40 @@ static void walk_back(const struct graph *graph, unsigned int call, unsigned int
 	}
 }
 
+static bool goes_on(struct program *program, const struct node *node)
+{
+	struct insn call;
+
+	return node->falls_through && !(node->calls && code_decode(program, node->at, &call) &&
+					call_is_final(program, &call));
+}
+
+/* Whether @entry is in the loop, where a round that has come to @call or to @site goes on to it. */
+static bool is_in_loop(struct program *program, const struct graph *graph, unsigned int entry,
+		       unsigned int call, unsigned int site)
+{
+	unsigned int *queue = xmalloc(graph->count * sizeof(*queue)), count = 0;
+	bool *seen = xcalloc(graph->count, sizeof(*seen)), found = false;
+
+	queue[count++] = entry;
+	seen[entry] = true;
+	for (unsigned int i = 0; i < count && !found; i++) {
+		unsigned int index = queue[i];
+		const struct node *node = &graph->nodes[index];
+
+		found = index == call || index == site;
+		if (!seen[index - 1] && goes_on(program, node - 1))
+			seen[queue[count++] = index - 1] = true;
+		for (unsigned int from = node->first_jump; from;
+		     from = graph->nodes[from].next_jump)
+			if (!seen[from])
+				seen[queue[count++] = from] = true;
+	}
+	free(seen);
+	free(queue);
+	return found;
+}
+
 /*
  * After a jump or a call little is left in the registers, unless it is that call's result. A cold
  * part of a function is jumped to as well.
@@ -113,10 +150,10 @@ static bool can_enter(struct program *program, const struct node *node)
 	return !flow.used && !flow.tested;
 }
 
-unsigned int approach_entries(struct program *program, uint64_t call,
+unsigned int approach_entries(struct program *program, uint64_t call, uint64_t site,
 			      uint64_t entries[APPROACH_MAX_ENTRIES])
 {
-	unsigned int count = 0, calls = 0, last;
+	unsigned int count = 0, calls = 0, last, faulted = 0;
 	struct stretch all, part;
 	struct function function;
 	struct graph graph;
@@ -126,6 +163,8 @@ unsigned int approach_entries(struct program *program, uint64_t call,
 		return 0;
 	graph_init(&graph, program, &function);
 	last = table_get(&graph.index, call);
+	for (uint64_t at = site; !faulted && at >= function.start && at < function.end; at--)
+		faulted = table_get(&graph.index, at);
 	all.count = 0;
 	if (last)
 		walk_back(&graph, last, 0, &all);
@@ -133,7 +172,8 @@ unsigned int approach_entries(struct program *program, uint64_t call,
 		const struct node *node = &graph.nodes[all.nodes[i]];
 
 		walk_back(&graph, last, all.nodes[i], &part);
-		if (part.open || !can_enter(program, node))
+		if (part.open || !can_enter(program, node) ||
+		    !is_in_loop(program, &graph, all.nodes[i], last, faulted))
 			continue;
 		if (part.calls > calls && count == APPROACH_MAX_ENTRIES)
 			break;

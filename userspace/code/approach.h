@@ -11,9 +11,10 @@ enum {
 
 /*
  * Finds the places in that stretch at which it can be entered, the nearest to @call first. Each
- * has more calls ahead of it than the one before. Returns their number.
+ * has more calls ahead of it than the one before. None lies ahead of the loop that leads from
+ * @call, or from the instruction at @site, back to @call. Returns their number.
  */
-unsigned int approach_entries(struct program *program, uint64_t call,
+unsigned int approach_entries(struct program *program, uint64_t call, uint64_t site,
 			      uint64_t entries[APPROACH_MAX_ENTRIES]);
 
 #endif

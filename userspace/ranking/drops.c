@@ -59,7 +59,7 @@ static struct judgement grade_next_round(const struct candidate *candidate,
 	if (!is_silent(candidate, scene) &&
 	    (scene->idle || !output_is_silent(&candidate->outcome->shown, &probe->shown, NULL)))
 		return guessed("the program goes on to print something");
-	/* The place may lie ahead of the loop, where the program sets itself up. */
+	/* The place may lie in an outer loop, where the program sets itself up anew. */
 	if (!output_only_prompts(&candidate->outcome->errors) &&
 	    complains(candidate->outcome, scene->idle))
 		return guessed("the program does more than prompt");

@@ -82,7 +82,7 @@ void strategy_rounds(struct context *context, unsigned int index, const struct r
 
 	if (!call || context_in_runtime(context, index))
 		return;
-	count = approach_entries(&context->program, call->at, entries);
+	count = approach_entries(&context->program, call->at, frame_site(frame), entries);
 	candidate.plan.skips_line = ahead.line_end - ahead.next > 1;
 	for (unsigned int i = 0; i < count; i++) {
 		candidate.plan.next_round = round_regs(context, frame, waiter, entries[i]);
