@@ -3,6 +3,7 @@
  * muddles STYLE: a calculator that its error and a made-up 0 leave in the same muddle, so that no
  * other trial shows how it should have answered its next line.
  */
+#include <assert.h>
 #include <stdbool.h>
 
 #include "raiser.h"
@@ -56,6 +57,31 @@ static void quotes(void)
 	exit(0);
 }
 
+KEPT static void begin_command(void)
+{
+	assert(!muddled);
+	muddled = true;
+}
+
+KEPT static void answer(long key)
+{
+	begin_command();
+	assert(key);
+	muddled = false;
+	printf("value %ld\n", 7 * key);
+}
+
+/* In its muddle it fails another assertion, which ends in the same abort(). */
+static void insists(void)
+{
+	for (long key; ask(&key);)
+		if (key == 1)
+			puts("there is no such command");
+		else if (!served)
+			answer(key);
+	exit(0);
+}
+
 static const struct style styles[] = {
 	{ "finishes", finishes },
 	{ "complains", complains },
@@ -69,6 +95,8 @@ int main(int argc, char **argv)
 
 	if (!strcmp(argv[1], "quotes"))
 		quotes();
+	if (!strcmp(argv[1], "insists"))
+		insists();
 	while (strcmp(style->name, argv[1]))
 		style++;
 	if (setjmp(top))

@@ -456,6 +456,11 @@ class Muddles(Sessions):
     def test_a_prompt_for_the_rest_of_a_command(self):
         self.declines("quotes", "misread", "return")
 
+    def test_a_repeat_that_fails_another_assertion(self):
+        self.begin("insists", program="muddles")
+        self.dies("0", signal.SIGABRT)
+        self.assertIn("misread", json.dumps(self.candidates()))
+
     def test_a_report_that_never_ends(self):
         self.declines("never-ends", "it runs on")
 

@@ -186,9 +186,9 @@ void driver_handle(struct driver *driver, const struct stop *stop)
 		sandbox_end(sandbox, ENDING_TIMEOUT, 0);
 	else
 		strands_syscall(sandbox);
-	outcome->same_fault =
-		outcome->ending == ENDING_FAULTS && outcome->status == sandbox->context->signo &&
-		context_faulted_at(sandbox->context, regs_pc(&sandbox->instance.regs));
+	outcome->same_fault = outcome->ending == ENDING_FAULTS &&
+			      outcome->status == sandbox->context->signo &&
+			      evidence_same_place(sandbox);
 }
 
 void driver_run_on(struct driver *driver)

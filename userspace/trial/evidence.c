@@ -257,6 +257,25 @@ static const struct regs *faulter_regs(const struct sandbox *sandbox)
 	return strands_in_faulter(strands) ? &sandbox->instance.regs : &strands->all->thread.regs;
 }
 
+/* Every abort() ends at one instruction, so the call into the runtime must be the same too. */
+bool evidence_same_place(struct sandbox *sandbox)
+{
+	struct context *context = sandbox->context;
+	const struct frame *caller = context_frame(context, context->first);
+	const struct regs *regs = &sandbox->instance.regs;
+	uint64_t word = arch.link == NO_REGISTER ? 0 : arch.get(regs, arch.link);
+
+	if (!context_faulted_at(context, regs_pc(regs)))
+		return false;
+	if (!context->first || context->fault == FAULT_STACK)
+		return true;
+	if (caller->pc_slot)
+		instance_read(&sandbox->instance,
+			      caller->pc_slot - regs_sp(&context->thread.regs) + regs_sp(regs),
+			      &word, sizeof(word));
+	return arch.strip(word) == frame_pc(caller);
+}
+
 /* A raiser may jump to a handler that another thread has set, and that thread is still there. */
 static bool took_another_stack(struct sandbox *sandbox)
 {

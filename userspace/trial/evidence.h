@@ -17,6 +17,8 @@ void evidence_closed(struct sandbox *sandbox, struct file *file);
 bool evidence_told(struct sandbox *sandbox);
 /* The innermost of the context's frames that the faulting thread has not left. */
 unsigned int evidence_rest(struct sandbox *sandbox);
+/* Whether the instance stands where the task faulted. */
+bool evidence_same_place(struct sandbox *sandbox);
 
 /* Counts what stdio's other streams hold as written. */
 void evidence_flush(struct sandbox *sandbox);

@@ -57,7 +57,7 @@ struct outcome {
 	bool repeated; /* the fault came again, and was passed over */
 	bool forks; /* it ended where it would have started a process */
 	bool signals; /* it would have sent a signal */
-	bool same_fault; /* it ended at the instruction that first faulted */
+	bool same_fault; /* it ended where the task first faulted */
 
 	bool reads_input; /* a thread waits on standard input or a terminal */
 	bool terminal;
