@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * editor [keeps | screen | listens | pauses | repaints]: a calculator with a line editor, whose key
- * "!" faults.
+ * editor [keeps | screen | listens | pauses | repaints | logs]: a calculator with a line editor,
+ * whose key "!" faults.
  */
 #include <setjmp.h>
 #include <sys/socket.h>
@@ -97,6 +97,39 @@ static void repaint_screen(void)
 	exit(0);
 }
 
+KEPT static void log_on_screen(const char *text)
+{
+	snprintf(status, sizeof(status), "%s", text);
+}
+
+KEPT static long weigh(char key)
+{
+	if (key == '?') {
+		log_on_screen("no help is at hand");
+		return served;
+	}
+	return *find(key != '!') + served;
+}
+
+/* Its log is on the screen, beside a result that nothing in the log stops. */
+KEPT static void paint_value(char key)
+{
+	printf("\r\033[1;1Hthe value is now %ld, and under it is the log: %s", weigh(key), status);
+	fflush(stdout);
+}
+
+static void log_screen(void)
+{
+	char key;
+
+	set_raw(1);
+	fputs("> ", stdout);
+	while (read(STDIN_FILENO, &key, 1) == 1)
+		if (key != '\n')
+			paint_value(key);
+	exit(0);
+}
+
 int main(int argc, char **argv)
 {
 	static long line;
@@ -114,6 +147,8 @@ int main(int argc, char **argv)
 	}
 	if (argc > 1 && !strcmp(argv[1], "repaints"))
 		repaint_screen();
+	if (argc > 1 && !strcmp(argv[1], "logs"))
+		log_screen();
 	if (argc > 1 && strcmp(argv[1], "keeps"))
 		edit_screen();
 	/* With an argument, an error only loses its key. */

@@ -663,7 +663,7 @@ class Batches(Protected):
 
 
 class Terminals(Protected):
-    def begin(self, *command, echoes=False):
+    def begin(self, *command, echoes=False, settings=None):
         self.master, terminal = pty.openpty()
         self.addCleanup(os.close, self.master)
         modes = termios.tcgetattr(terminal)
@@ -671,7 +671,7 @@ class Terminals(Protected):
         termios.tcsetattr(terminal, termios.TCSANOW, modes)
         script = f'exec "$@" <>{os.ttyname(terminal)} >&0'
         self.session = self.protect(["sh", "-c", script, "sh", SUBJECTS / command[0], *command[1:]],
-                                    pass_fds=[terminal])
+                                    settings, pass_fds=[terminal])
         os.close(terminal)
         self.assertNotIn("value", self.type(""))
 
@@ -726,6 +726,11 @@ class Terminals(Protected):
     def test_a_screen_that_is_painted_anew_is_an_answer(self):
         self.begin("editor", "repaints")
         self.assertIn(f"status: {NULL}", self.type("!"))
+
+    def test_a_line_in_a_log_on_the_screen_excuses_no_made_up_value(self):
+        self.begin("editor", "logs", settings={"strategies": "sbet"})
+        os.write(self.master, b"!")
+        self.assertEqual(self.session.finish(), -signal.SIGSEGV)
 
     def test_no_line_that_has_lost_its_end(self):
         self.begin("remnants", "runs-on")

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Grades a candidate that returns early, after a report or without one. */
+#include <string.h>
+
 #include "ranking/flaws.h"
 #include "ranking/judges.h"
 #include "ranking/speech.h"
@@ -93,6 +95,17 @@ static struct judgement grade_request(const struct candidate *candidate, const s
 	return for_client(candidate, scene, dropped("the request is given up without an answer"));
 }
 
+/* A screen has no line ends, so the line with our message may hold a result too. */
+static bool stops_command(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *outcome = candidate->outcome, *plain = candidate->rival;
+
+	if (paints_error(outcome) && !candidate->fate.unused && plain->ending == ENDING_WAITS &&
+	    output_weight(&outcome->shown) >= output_weight(&plain->shown) + strlen(scene->message))
+		return false;
+	return does_more(plain, scene);
+}
+
 static struct judgement grade_report(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome, *plain = candidate->rival;
@@ -116,7 +129,8 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 	if (hides_result && echoes_success(plain, scene))
 		return guessed("the program goes on with the command");
 	/* Where the value says nothing, the report must stop what the return alone goes on to do. */
-	if (is_silent(candidate, scene) && !hides_result && (fails || does_more(plain, scene)))
+	if (is_silent(candidate, scene) && !hides_result &&
+	    (fails || stops_command(candidate, scene)))
 		return reported("the program reported our message as an error");
 	if (((outcome->relayed &&
 	      (fails || (fate->own && fate->tested && candidate->plan.value))) ||
