@@ -7,7 +7,8 @@ SUBJECT_FLAGS := -D_GNU_SOURCE -D_FORTIFY_SOURCE=2 $(WARNINGS) -Wno-clobbered -W
 TESTS += selftests/recovery/suite.py selftests/recovery/runtimes.py selftests/recovery/guest
 SUBJECTS := $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
 	plugin.so editor completer errors leftovers statics manners talker reader own_string delegate \
-	library recursions totals loops interrupts numbers climbs keeper remnants muddles rounds streams)
+	library recursions totals loops interrupts numbers climbs keeper remnants muddles rounds streams \
+	doubter)
 TEST_NEEDS += $(SUBJECTS)
 ARM64_INSIDE += selftests/recovery/suite.py
 ARM64_TESTS += selftests/recovery/guest

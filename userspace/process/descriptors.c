@@ -22,6 +22,8 @@ enum {
 	FIRST_EPHEMERAL_PORT = 32768, /* by default; connect() picks from there on */
 	MOVED_STREAMS = 16, /* where C shells keep them, followed by a copy of the first */
 	MEMORY_MAJOR = 1, /* /dev/null, /dev/zero, /dev/urandom */
+	RANDOM_MINOR = 8,
+	URANDOM_MINOR = 9,
 };
 
 void descriptors_init(struct descriptors *all, struct incident *incident)
@@ -146,6 +148,9 @@ static enum descriptor_kind kind_of(struct descriptor *descriptor)
 	case S_IFSOCK:
 		return kind_of_socket(descriptor);
 	case S_IFCHR:
+		descriptor->random =
+			descriptor->stat.st_rdev == makedev(MEMORY_MAJOR, RANDOM_MINOR) ||
+			descriptor->stat.st_rdev == makedev(MEMORY_MAJOR, URANDOM_MINOR);
 		if (major(descriptor->stat.st_rdev) == MEMORY_MAJOR)
 			return DESCRIPTOR_NULL;
 		return isatty(descriptor->own) ? DESCRIPTOR_TERMINAL : DESCRIPTOR_OTHER;

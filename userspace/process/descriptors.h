@@ -27,6 +27,11 @@ enum descriptor_kind {
 	DESCRIPTOR_PEER,
 };
 
+static inline bool descriptor_is_socket(enum descriptor_kind kind)
+{
+	return kind >= DESCRIPTOR_LISTENER;
+}
+
 struct epoll_entry {
 	int fd;
 	uint32_t events;
@@ -44,6 +49,7 @@ struct descriptor {
 	unsigned int port; /* the local one of a TCP socket */
 	bool log; /* a file that is only appended to, with the name of a log */
 	bool log_like; /* one whose name may be a log's */
+	bool random; /* a device that gives random bytes */
 	bool history_like; /* or a history's */
 	bool transient; /* shared memory or a mark of the process, which outlive nothing */
 	bool draft; /* one that is being written from its start to its end, and never read */

@@ -20,11 +20,24 @@ enum {
 
 void evidence_begin(struct sandbox *sandbox)
 {
+	struct stale *stale = &sandbox->stale;
 	FILE out;
 
-	if (libc_stream(sandbox->context, STDOUT_FILENO, &out) &&
-	    out._IO_write_ptr > out._IO_write_base)
-		sandbox->stale = out._IO_write_ptr - out._IO_write_base;
+	if (!libc_stream(sandbox->context, STDOUT_FILENO, &out) ||
+	    out._IO_write_ptr <= out._IO_write_base)
+		return;
+	stale->size = out._IO_write_ptr - out._IO_write_base;
+	program_read(&sandbox->context->program, (uint64_t)out._IO_write_base, stale->start,
+		     MIN(stale->size, sizeof(stale->start)));
+}
+
+/* How many of @bytes are stale. None are if the buffer was emptied, or if the write goes past it. */
+static size_t count_stale(const struct stale *stale, const char *bytes, size_t size)
+{
+	size = MIN(stale->size, size);
+	return stale->begun || !memcmp(bytes, stale->start, MIN(size, sizeof(stale->start))) ?
+		       size :
+		       0;
 }
 
 static bool has_message(struct sandbox *sandbox, const char *bytes, size_t size)
@@ -59,9 +72,10 @@ static void note_text(struct sandbox *sandbox, struct text *text, const char *by
 /* What stdout held at the fault was printed before it. */
 static void show(struct sandbox *sandbox, const char *bytes, size_t size, size_t total)
 {
-	size_t stale = MIN(sandbox->stale, size);
+	size_t stale = count_stale(&sandbox->stale, bytes, size);
 
-	sandbox->stale -= stale;
+	sandbox->stale.size -= stale;
+	sandbox->stale.begun |= stale;
 	note_text(sandbox, &sandbox->outcome->shown, bytes + stale, size - stale, total - stale);
 }
 
@@ -236,7 +250,8 @@ void evidence_flush(struct sandbox *sandbox)
 bool evidence_told(struct sandbox *sandbox)
 {
 	char bytes[MAX_BUFFERED];
-	size_t size = read_buffered(sandbox, bytes), stale = MIN(sandbox->stale, size);
+	size_t size = read_buffered(sandbox, bytes),
+	       stale = count_stale(&sandbox->stale, bytes, size);
 
 	return sandbox->outcome->told || has_message(sandbox, bytes + stale, size - stale);
 }
@@ -417,6 +432,13 @@ static void read_holdings(struct sandbox *sandbox)
 	}
 }
 
+static bool shows_on_terminal(struct sandbox *sandbox)
+{
+	const struct file *out = files_standard(&sandbox->files, STDOUT_FILENO);
+
+	return out && out->kind == DESCRIPTOR_TERMINAL;
+}
+
 void evidence_finish(struct sandbox *sandbox)
 {
 	struct outcome *outcome = sandbox->outcome;
@@ -424,8 +446,10 @@ void evidence_finish(struct sandbox *sandbox)
 	size_t size = read_buffered(sandbox, bytes);
 
 	show(sandbox, bytes, size, size);
-	outcome->unflushed = size && bytes[size - 1] != '\n' && has_message(sandbox, bytes, size);
-	sandbox->stale = size;
+	outcome->unflushed = has_message(sandbox, bytes, size) &&
+			     (bytes[size - 1] != '\n' || shows_on_terminal(sandbox));
+	sandbox->stale = (struct stale){ size };
+	memcpy(sandbox->stale.start, bytes, MIN(size, sizeof(sandbox->stale.start)));
 	outcome->rest = evidence_rest(sandbox);
 	outcome->sp = regs_sp(faulter_regs(sandbox));
 	if (took_another_stack(sandbox)) {

@@ -46,6 +46,7 @@ static struct file *from_origin(struct files *files, struct descriptor *origin)
 	file->dispensable = !origin->stat.st_nlink ||
 			    descriptor_is_history(&files->context->descriptors, origin);
 	file->log_like = origin->log_like;
+	file->random = origin->random;
 	*table_slot(&files->by_origin, origin->alias) = (uint64_t)file;
 	return file;
 }

@@ -32,6 +32,7 @@ struct file {
 	struct contents contents;
 	bool dispensable; /* it has no name, or is a history of commands */
 	bool log_like;
+	bool random; /* a device that gives random bytes */
 	bool locked, lock_known;
 	uint64_t drafted; /* bytes written to a draft */
 	bool shut; /* by shutdown(), in both directions */

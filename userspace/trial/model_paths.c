@@ -193,6 +193,7 @@ static long model_open(struct sandbox *sandbox, const struct system_call *call)
 		sandbox->outcome->makes_files |= !(flags & O_APPEND) && !file->dispensable;
 	}
 	file->log_like = !fnmatch(LOG_LIKE, path, FNM_EXTMATCH);
+	file->random = !fnmatch("/dev/?(u)random", path, FNM_EXTMATCH);
 	return files_install(&sandbox->files, file, 0);
 }
 

@@ -134,14 +134,9 @@ static long model_affinity(struct sandbox *sandbox, const struct system_call *ca
 										(long)sizeof(one_cpu);
 }
 
-/* Every trial gets the same bytes, so that their outputs can be compared. */
 static long model_random(struct sandbox *sandbox, const struct system_call *call)
 {
-	uint64_t words[32], size = MIN(call->args[1], sizeof(words));
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		words[i] = hash_mix(sandbox->outcome->calls, i + 1);
-	return sandbox_put(sandbox, call->args[0], words, size) ?: (long)size;
+	return sandbox_put_random(sandbox, call->args[0], call->args[1]);
 }
 
 static long model_mask(struct sandbox *sandbox, const struct system_call *call)

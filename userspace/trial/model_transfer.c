@@ -29,6 +29,12 @@ struct transfer {
 	int flags; /* MSG_* */
 };
 
+static bool is_for_sockets(long number)
+{
+	return number == SYS_recvfrom || number == SYS_sendto || number == SYS_recvmsg ||
+	       number == SYS_sendmsg;
+}
+
 static long gather(struct sandbox *sandbox, const struct system_call *call, struct transfer *to)
 {
 	const uint64_t *args = call->args;
@@ -63,7 +69,10 @@ static long gather(struct sandbox *sandbox, const struct system_call *call, stru
 	if (!single && !instance_read(&sandbox->instance, (uint64_t)header.msg_iov, to->vectors,
 				      to->count * sizeof(*to->vectors)))
 		return -EFAULT;
-	return to->file ? 0 : -EBADF;
+	if (!to->file)
+		return -EBADF;
+	return is_for_sockets(call->number) && !descriptor_is_socket(to->file->kind) ? -ENOTSOCK :
+										       0;
 }
 
 static long read_file(struct sandbox *sandbox, struct transfer *transfer)
@@ -98,6 +107,8 @@ static long read_channel(struct sandbox *sandbox, struct transfer *transfer)
 
 	if (sandbox_put(sandbox, (uint64_t)transfer->vectors->iov_base, channel->bytes, size))
 		return -EFAULT;
+	if (transfer->flags & MSG_PEEK)
+		return size;
 	channel->size -= size;
 	memmove(channel->bytes, channel->bytes + size, channel->size);
 	return size;
@@ -153,6 +164,9 @@ static long model_read(struct sandbox *sandbox, const struct system_call *call)
 		return read_file(sandbox, &transfer);
 	if (file->kind == DESCRIPTOR_FOLDER)
 		return -EISDIR;
+	if (file->random)
+		return sandbox_put_random(sandbox, (uint64_t)transfer.vectors->iov_base,
+					  transfer.vectors->iov_len);
 	if (file->kind == DESCRIPTOR_NULL || file->shut)
 		return 0;
 	return await(sandbox, transfer.fd, file, !(transfer.flags & MSG_DONTWAIT));

@@ -81,7 +81,7 @@ struct outcome {
 	bool told; /* our message came out */
 	bool told_user; /* on a standard stream or a terminal */
 	bool told_client;
-	bool unflushed; /* it is still in stdout's buffer, with no line end to bring it out */
+	bool unflushed; /* it is still in stdout's buffer, with no line end or on its way to a terminal */
 	bool relayed; /* it came out only once the patch's own calls were over */
 	struct text shown; /* on standard output or a terminal, with what stdio still holds */
 	struct text errors; /* on standard error */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sys/param.h>
 
 static const struct model *const families[] = {
 	memory_models,	 process_models, descriptor_models, path_models,
@@ -57,6 +58,17 @@ long model_refuse(struct sandbox *sandbox, const struct system_call *call)
 long sandbox_put(struct sandbox *sandbox, uint64_t address, const void *bytes, size_t size)
 {
 	return instance_write(&sandbox->instance, address, bytes, size) ? 0 : -EFAULT;
+}
+
+/* Every trial gets the same bytes, so that their outputs can be compared. */
+long sandbox_put_random(struct sandbox *sandbox, uint64_t address, size_t size)
+{
+	uint64_t words[32];
+
+	size = MIN(size, sizeof(words));
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		words[i] = hash_mix(sandbox->outcome->calls, i + 1);
+	return sandbox_put(sandbox, address, words, size) ?: (long)size;
 }
 
 long sandbox_timeout(struct sandbox *sandbox, uint64_t address, long fraction_per_ms)

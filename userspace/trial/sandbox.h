@@ -15,6 +15,13 @@
 
 #define TIMEOUT_INVALID LONG_MIN /* one that the kernel refuses */
 
+/* What stdout held at the fault, or when the last line was typed, and has yet to come out. */
+struct stale {
+	size_t size;
+	char start[16];
+	bool begun; /* its start has come out */
+};
+
 struct sandbox {
 	struct context *context;
 	struct instance instance;
@@ -22,7 +29,7 @@ struct sandbox {
 	struct files files;
 	struct strands strands;
 	uint64_t mapped; /* bytes of new memory */
-	uint64_t stale; /* bytes that stdout held at the fault, and that have yet to come out */
+	struct stale stale;
 };
 
 /* Answers a call. It may instead end the trial, or block the strand with strand_block(). */
@@ -46,6 +53,8 @@ model_fn model_succeed, model_really, model_refuse;
 
 /* Copies a result to the instance. Returns 0 or -EFAULT. */
 long sandbox_put(struct sandbox *sandbox, uint64_t address, const void *bytes, size_t size);
+/* Returns how many bytes it has given, or -EFAULT. */
+long sandbox_put_random(struct sandbox *sandbox, uint64_t address, size_t size);
 /* A relative timespec in the instance, in milliseconds rounded up; negative for NULL. */
 long sandbox_timeout(struct sandbox *sandbox, uint64_t address, long fraction_per_ms);
 
