@@ -315,6 +315,33 @@ static void mutters(long key)
 	printf("value %ld\n", value);
 }
 
+static char line[128];
+
+/* It only prints, but a line at a time, so its text comes out after it has returned. */
+KEPT static void print(const char *text)
+{
+	strncat(line, text, sizeof(line) - strlen(line) - 1);
+	served++;
+}
+
+KEPT static int is_huge(long key)
+{
+	if (key > 1000) {
+		print("the key is too large");
+		return 0;
+	}
+	return *find(key) > 700 ? 1 : (served = 0);
+}
+
+static void describes(long key)
+{
+	*line = '\0';
+	if (is_huge(key))
+		printf("%smore than can be counted\n", line);
+	else
+		printf("%svalue %ld\n", line, 7 * key);
+}
+
 KEPT static void interpret(long key, int levels);
 
 KEPT static void take_commands(void)
@@ -349,6 +376,7 @@ static void interprets(long key)
 static const struct style styles[] = {
 	{ "interprets", interprets },
 	{ "mutters", mutters },
+	{ "describes", describes },
 	{ "refuses", refuses },
 	{ "reparses", reparses },
 	{ "prints", prints },

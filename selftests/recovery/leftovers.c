@@ -80,9 +80,11 @@ static void half_prints(long key)
 	printf("%ld\n", get_value(key));
 }
 
+static const char *line_end = "";
+
 KEPT static void mumble(const char *why)
 {
-	fputs(why, stdout);
+	printf("%s%s", why, line_end);
 	served++;
 }
 
@@ -93,6 +95,7 @@ KEPT static int print_or_mumble(long key)
 		return -1;
 	}
 	printf("value %ld\n", *find(key));
+	fflush(stdout);
 	return 0;
 }
 
@@ -243,7 +246,11 @@ int main(int argc, char **argv)
 {
 	if (argv[2])
 		setlinebuf(stdout);
-	if (!strcmp(argv[1], "mumbles"))
+	if (!strcmp(argv[1], "withholds")) {
+		setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
+		line_end = "\n";
+	}
+	if (!strcmp(argv[1], "mumbles") || *line_end)
 		mumbles();
 	setjmp(top);
 	return calculate(styles, argv[1]);

@@ -82,6 +82,29 @@ static void insists(void)
 	exit(0);
 }
 
+KEPT static void lengthen(long key)
+{
+	static int length, failures;
+	bool unfinished = muddled;
+
+	muddled = true;
+	key = *find(key ?: failures++);
+	printf("value %ld%.*s\n", key, length++, "++++++++");
+	if (unfinished)
+		puts("the last command is unfinished");
+	muddled = false;
+}
+
+/* It fails only once, and no two answers are alike. */
+static void grows(void)
+{
+	setjmp(top);
+	for (long key; ask(&key);)
+		if (!served)
+			lengthen(key);
+	exit(0);
+}
+
 static const struct style styles[] = {
 	{ "finishes", finishes },
 	{ "complains", complains },
@@ -97,6 +120,8 @@ int main(int argc, char **argv)
 		quotes();
 	if (!strcmp(argv[1], "insists"))
 		insists();
+	if (!strcmp(argv[1], "grows"))
+		grows();
 	while (strcmp(style->name, argv[1]))
 		style++;
 	if (setjmp(top))

@@ -18,7 +18,14 @@ NULL = "reprieve: null pointer access"
 DEEP, UNSET = "-1", "999"
 
 
-class Sessions(Protected):
+class Recorded(Protected):
+    def candidates(self):
+        incident = self.record(self.session.pid)["id"]
+        shown = self.complete([REPRIEVE, "info", "--json", incident]).stdout
+        return json.loads(shown)["candidates"]
+
+
+class Sessions(Recorded):
     def begin(self, *words, program="session", settings=None):
         self.session = self.protect([SUBJECTS / program, *words], settings)
         self.assertEqual(self.session.prompt(), "")
@@ -32,11 +39,6 @@ class Sessions(Protected):
     def dies(self, mistake, of=signal.SIGSEGV):
         self.assertIsNone(self.session.tell(mistake), self.session.errors)
         self.assertEqual(self.session.finish(), -of)
-
-    def candidates(self):
-        incident = self.record(self.session.pid)["id"]
-        shown = self.complete([REPRIEVE, "info", "--json", incident]).stdout
-        return json.loads(shown)["candidates"]
 
     def choice(self):
         return self.candidates()[0]
@@ -135,6 +137,10 @@ class HiddenErrors(Sessions):
     def test_no_report_whose_line_goes_on_with_a_result(self):
         self.begin("mutters", program="errors")
         self.assertNotIn("value", self.session.tell("0") or "")
+
+    def test_nor_one_that_is_only_printed_ahead_of_another_result(self):
+        self.begin("describes", program="errors", settings={"strategies": "sbet,return"})
+        self.assertNotIn("counted", self.session.tell("0") or "")
 
     def test_a_jump_through_a_null_entry_of_a_table(self):
         self.raises("switches")
@@ -368,6 +374,13 @@ class Keepers(Sessions):
                 self.begin(*words, program="keeper")
                 self.dies("0")
 
+    def test_so_is_one_that_is_written_only_if_a_trials_calls_are_true_to_life(self):
+        for style in "peeks", "seeks-socket", "draws", "draws-again":
+            with self.subTest(style):
+                self.begin(style, program="doubter")
+                self.dies("0")
+                self.assertIn("about to write a file", json.dumps(self.candidates()))
+
     def test_streams_that_have_been_moved_as_a_c_shell_moves_them(self):
         self.begin("moves", program="keeper")
         self.survives("0", complaint="error 7")
@@ -460,6 +473,9 @@ class Muddles(Sessions):
         self.begin("insists", program="muddles")
         self.dies("0", signal.SIGABRT)
         self.assertIn("misread", json.dumps(self.candidates()))
+
+    def test_a_jump_that_answers_like_a_return_which_was_found_muddled(self):
+        self.declines("grows", "misread", "return,ftet")
 
     def test_a_report_that_never_ends(self):
         self.declines("never-ends", "it runs on")
@@ -662,7 +678,7 @@ class Batches(Protected):
                          (-signal.SIGSEGV, "value 7\n"))
 
 
-class Terminals(Protected):
+class Terminals(Recorded):
     def begin(self, *command, echoes=False, settings=None):
         self.master, terminal = pty.openpty()
         self.addCleanup(os.close, self.master)
@@ -689,8 +705,11 @@ class Terminals(Protected):
         self.assertEqual((self.type("0\n"), self.type("3\n")), ("", "value 21"))
 
     def test_no_report_stays_in_the_buffer_for_the_next_answer(self):
-        self.begin("leftovers", "mumbles")
-        self.assertEqual((self.type("0\n"), self.type("3\n")), ("", "value 21"))
+        for style in "mumbles", "withholds":
+            with self.subTest(style):
+                self.begin("leftovers", style)
+                self.assertEqual((self.type("0\n"), self.type("3\n")), ("", "value 21"))
+                self.assertIn("with the next command's answer", json.dumps(self.candidates()))
 
     def test_the_rest_of_a_line_that_was_being_edited_does_not_run(self):
         self.begin("editor")

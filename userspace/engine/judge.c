@@ -93,7 +93,8 @@ static const char *last_flaw(struct search *search, struct candidate *candidate,
 		return "it discards a jmp_buf that is still expected to be there";
 	if (!search_climbs(search, candidate))
 		return "it is not seen to get out of the recursion";
-	if (!search_hears_afresh(search, candidate))
+	candidate->misreads = !search_hears_afresh(search, candidate);
+	if (candidate->misreads)
 		return "the program would misread its next command";
 	if (!search_prints_no_result(search, candidate))
 		return "the program reports the error, and prints a result too";

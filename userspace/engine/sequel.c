@@ -89,7 +89,7 @@ static struct witnesses find_witnesses(struct search *search, const struct candi
 	for (unsigned int i = 0; i < search->tried.count && found.count < MAX_WITNESSES; i++) {
 		const struct candidate *other = search->tried.all[i];
 
-		if (other->way == WAY_RETURN &&
+		if (other->way == WAY_RETURN && !other->misreads &&
 		    other->plan.frame < candidate_discards(candidate) + candidate->plan.raises &&
 		    is_witness(other->outcome))
 			found.all[found.count++] = other;

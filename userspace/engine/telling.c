@@ -94,7 +94,7 @@ static bool tell(struct search *search, struct candidate *candidate, int fd)
 
 	telling.plan.tells = fd;
 	search_run(search, &telling, false);
-	if (telling.outcome->told &&
+	if (telling.outcome->told && !telling.outcome->unflushed &&
 	    ends_alike(candidate->outcome, telling.outcome, &search->scene))
 		candidate->plan.tells = fd;
 	return candidate->plan.tells;

@@ -106,6 +106,13 @@ static bool stops_command(const struct candidate *candidate, const struct scene 
 	return does_more(plain, scene);
 }
 
+/* Our message comes bare, and runs on into all that the return alone prints. */
+static bool only_prints(const struct candidate *candidate, const struct scene *scene)
+{
+	return candidate->outcome->shown.size ==
+	       candidate->rival->shown.size + strlen(scene->message);
+}
+
 static struct judgement grade_report(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *outcome = candidate->outcome, *plain = candidate->rival;
@@ -126,7 +133,7 @@ static struct judgement grade_report(const struct candidate *candidate, const st
 	    (candidate->plan.forwards || !is_error_code(candidate) || !fate->gives_up ||
 	     !output_labels(&outcome->shown, scene->message)))
 		return rejected("our message came out as if it were the result");
-	if (hides_result && echoes_success(plain, scene))
+	if (hides_result && (echoes_success(plain, scene) || only_prints(candidate, scene)))
 		return guessed("the program goes on with the command");
 	/* Where the value says nothing, the report must stop what the return alone goes on to do. */
 	if (is_silent(candidate, scene) && !hides_result &&

@@ -67,6 +67,7 @@ struct candidate {
 	bool lends; /* it is a probe that gets past later faults, as in struct trial */
 	bool can_return; /* the code says so of this raiser */
 	bool nearest; /* it returns from the innermost function that can be returned from */
+	bool misreads; /* its sequels have shown that, so it is no witness for another */
 	struct fate fate;
 	struct outcome *outcome; /* NULL until it has been tried */
 	const struct outcome
