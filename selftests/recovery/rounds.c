@@ -21,7 +21,13 @@ KEPT static void set_up(int listener)
 	patience = -1;
 }
 
-/* It answers in the loop's own frame. If it @hurries, it does not sleep until it has answered. */
+KEPT static void send_and_rest(int fd, long value)
+{
+	dprintf(fd, "value %ld\n", value);
+	patience = -1;
+}
+
+/* It looks up in the loop's own frame. If it @hurries, it does not sleep until it has answered. */
 KEPT static void flat_loop(int listener, uint32_t events, int hurries)
 {
 	struct epoll_event event;
@@ -39,8 +45,7 @@ KEPT static void flat_loop(int listener, uint32_t events, int hurries)
 			epoll_ctl(epoll, EPOLL_CTL_ADD, event.data.fd, &event);
 		} else if (read(fd, request, sizeof(request)) > 4) {
 			patience = hurries ? 0 : -1;
-			dprintf(fd, "value %ld\n", *find(request[4] - '0'));
-			patience = -1;
+			send_and_rest(fd, *find(request[4] - '0'));
 		} else {
 			close(fd);
 		}
