@@ -7,7 +7,7 @@ from injector import Access, arm, fired
 from judge import judge
 from program import Program, Run
 from reference import Reference, Request
-from subject import GRACE, MOMENT, Verdict
+from subject import GRACE, MOMENT, Reply, Verdict
 
 MAX_DRAWS = 20
 
@@ -31,10 +31,13 @@ def observe(run: Run, reference: Reference, request: Request) -> Verdict | None:
     try:
         reply = run.user.ask(request.text, [request.answer],
                              GRACE if run.program.serves else MOMENT)
-        if reply.text == request.answer and not fired(run):
+        if reply.text == request.answer:
             run.subject.settle()
             if not fired(run):
                 return None
+            # A fault that came after the answer may have brought a report, which is no next reply.
+            late = run.user.hear(patience=0)
+            reply = Reply(f"{reply.text}\n{late.text}".strip(), late.closed)
         return judge(run, reference, request, reply)
     except Verdict as verdict:
         return verdict
