@@ -105,6 +105,43 @@ static void grows(void)
 	exit(0);
 }
 
+static const char *trouble;
+
+KEPT static void note_trouble(const char *why)
+{
+	trouble = why;
+}
+
+KEPT static int fetch(long key, long *value)
+{
+	static int failures;
+
+	if (muddled)
+		return -1;
+	if (key > 1000) {
+		note_trouble("the key is too large");
+		return -1;
+	}
+	muddled = true;
+	*value = *find(key ?: failures++);
+	assert(*value);
+	muddled = false;
+	return 0;
+}
+
+/* It fails only once, and then refuses every line in the same words. */
+static void sticks(void)
+{
+	for (long key, value; ask(&key);)
+		if (served)
+			continue;
+		else if (fetch(key, &value))
+			fprintf(stderr, "error: %s\n", trouble ?: "it cannot be done");
+		else
+			printf("value %ld\n", value);
+	exit(0);
+}
+
 static const struct style styles[] = {
 	{ "finishes", finishes },
 	{ "complains", complains },
@@ -122,6 +159,8 @@ int main(int argc, char **argv)
 		insists();
 	if (!strcmp(argv[1], "grows"))
 		grows();
+	if (!strcmp(argv[1], "sticks"))
+		sticks();
 	while (strcmp(style->name, argv[1]))
 		style++;
 	if (setjmp(top))

@@ -477,6 +477,9 @@ class Muddles(Sessions):
     def test_a_jump_that_answers_like_a_return_which_was_found_muddled(self):
         self.declines("grows", "misread", "return,ftet")
 
+    def test_an_error_that_every_later_line_brings_too(self):
+        self.declines("sticks", "misread", "return,sbet")
+
     def test_a_report_that_never_ends(self):
         self.declines("never-ends", "it runs on")
 

@@ -296,12 +296,30 @@ static unsigned int sequels_owed(struct search *search, const struct candidate *
 	return BIT(SEQUEL_REPEAT) | BIT(SEQUEL_WORD) | (overflowed ? 0 : BIT(SEQUEL_NAME));
 }
 
+/*
+ * A program that is stuck in an error, or in the middle of a command, makes the same of any line.
+ * Its witnesses may be stuck too, so what counts is whether it tells the command from the word.
+ */
+static bool is_stuck(const struct candidate *candidate, const struct scene *scene)
+{
+	const struct outcome *repeat = candidate->outcome->sequels[SEQUEL_REPEAT];
+	const struct outcome *word = candidate->outcome->sequels[SEQUEL_WORD];
+
+	if (!is_witness(repeat) || output_paints(&repeat->next_shown))
+		return false;
+	if (output_holds(&repeat->next_shown, scene->message))
+		return true;
+	return is_witness(word) && output_same(&word->next_shown, &repeat->next_shown) &&
+	       (!word->next_shown.size || word->next_complains);
+}
+
 bool search_hears_afresh(struct search *search, const struct candidate *candidate)
 {
 	unsigned int owed = sequels_owed(search, candidate);
 
 	return (!(owed & BIT(SEQUEL_REPEAT)) || takes_repeat(search, candidate)) &&
 	       (!(owed & BIT(SEQUEL_WORD)) || takes_word(search, candidate)) &&
+	       !is_stuck(candidate, &search->scene) &&
 	       (!(owed & BIT(SEQUEL_NAME)) || takes_name(search, candidate));
 }
 

@@ -100,6 +100,8 @@ static bool stops_command(const struct candidate *candidate, const struct scene 
 {
 	const struct outcome *outcome = candidate->outcome, *plain = candidate->rival;
 
+	if (!plain)
+		return false;
 	if (paints_error(outcome) && !candidate->fate.unused && plain->ending == ENDING_WAITS &&
 	    output_weight(&outcome->shown) >= output_weight(&plain->shown) + strlen(scene->message))
 		return false;
