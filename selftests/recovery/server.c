@@ -18,6 +18,10 @@
 
 #include "listener.h"
 
+enum {
+	STRIPES = 1024,
+};
+
 struct client {
 	int fd, input; /* a thread reads its client by a duplicate, as one that uses stdio does */
 	char request[128];
@@ -191,6 +195,19 @@ static int readers;
 #define enter(count) __atomic_add_fetch(count, 4, __ATOMIC_ACQUIRE)
 #define leave(count) __atomic_sub_fetch(count, 4, __ATOMIC_RELEASE)
 
+/* One of a table of locks, as a cache has for its items, to which no frame keeps a pointer. */
+static pthread_mutex_t *stripes;
+static int stripe = STRIPES / 2;
+
+KEPT static void *stripe_of(const int *index)
+{
+	return &stripes[*index];
+}
+
+#define lock_stripe(index) pthread_mutex_lock(stripe_of(index))
+#define unlock_stripe(index) pthread_mutex_unlock(stripe_of(index))
+
+UNDER(under_stripe, lock_stripe, unlock_stripe, stripe)
 UNDER(under_tally, enter, leave, readers)
 UNDER(under_mutex, pthread_mutex_lock, pthread_mutex_unlock, mutex)
 UNDER(under_read, pthread_rwlock_rdlock, pthread_rwlock_unlock, rwlock)
@@ -207,7 +224,7 @@ static const struct {
 	{ "write", under_write }, { "spin", under_spin },   { "semaphore", under_semaphore },
 	{ "note", note },	  { "tally", under_tally }, { "queue", queue },
 	{ "insist", insist },	  { "build", build },	    { "wake", wake },
-	{ "notify", notify },	  { "hurry", hurry },
+	{ "notify", notify },	  { "hurry", hurry },	    { "stripe", under_stripe },
 };
 
 KEPT static void dispatch(struct client *client, char *line)
@@ -290,6 +307,7 @@ int main(int argc, char **argv)
 	sem_init(&semaphore, 0, 1);
 	sem_init(&chores, 0, 0);
 	pthread_spin_init(&spinlock, 0);
+	stripes = calloc(STRIPES, sizeof(*stripes));
 	dprintf(STDOUT_FILENO, "ready\n");
 	if (!strcmp(argv[2], "loop"))
 		loop(listener);

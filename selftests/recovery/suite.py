@@ -875,7 +875,7 @@ class Servers(Protected):
 
     def test_each_kind_of_lock_is_released(self):
         for held, needed in [("mutex",) * 2, ("write", "read"), ("read", "write"), ("spin",) * 2,
-                             ("semaphore",) * 2]:
+                             ("semaphore",) * 2, ("stripe",) * 2]:
             with self.subTest(held):
                 self.serve("threads")
                 self.hangs_up(f"{held} 0", later=f"{needed} 2")

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A scan of the whole heap would make the pause grow with it. So locks are looked for where the
- * frames could have got them from: in their modules' globals, and in the objects that they point to.
+ * frames could have got them from: in their modules' globals, in the objects that they point to, and
+ * at the start of the heap.
  */
 #include "context/holdings.h"
 
@@ -25,6 +26,7 @@ enum {
 	NEAR_MODULES = 2,
 	NEAR_GLOBALS = 2 << 20,
 	FAR_GLOBALS = 128 << 10,
+	EARLY_HEAP = 1 << 20,
 	MAX_ANCHORS = HOLDINGS_MAX / 2,
 	MAX_STREAMS = 32,
 	/* With fewer turns, too many numbers would match by chance. */
@@ -322,6 +324,17 @@ static void scan_streams(struct finder *finder)
 	}
 }
 
+/* What a program makes as it starts up is shared the most, and may be many pointers away. */
+static void scan_early_heap(struct finder *finder)
+{
+	struct program *program = finder->program;
+	uint64_t end = program_word(program, program_libc_symbol(program, "__curbrk"));
+	const struct mapping *heap = program_mapping(program, end - 1);
+
+	if (heap)
+		scan(finder, heap->start, MIN(end, heap->start + EARLY_HEAP), 0);
+}
+
 void holdings_find(struct context *context)
 {
 	const struct stack *stack = &context->stack;
@@ -340,6 +353,7 @@ void holdings_find(struct context *context)
 			i = MIN(context->recursion, stack->count - 2);
 		scan_frame(&finder, &stack->frames[i], frame_sp(&stack->frames[i + 1]));
 	}
+	scan_early_heap(&finder);
 	table_deinit(&finder.seen);
 	table_deinit(&finder.scanned);
 }
