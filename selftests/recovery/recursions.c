@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* recursions STYLE: a calculator that a negative key sends into a recursion with no end. */
+/* recursions STYLE [MS]: a calculator that a negative key sends into a recursion with no end. */
 #include <setjmp.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "victim.h"
@@ -172,8 +173,22 @@ KEPT __attribute__((noreturn)) static void jump_with(int code)
 	longjmp(top, code);
 }
 
+static long busy_ms;
+
+KEPT static void stay_busy(void)
+{
+	struct timespec began, now;
+
+	clock_gettime(CLOCK_MONOTONIC, &began);
+	do
+		clock_gettime(CLOCK_MONOTONIC, &now);
+	while ((now.tv_sec - began.tv_sec) * 1000 + (now.tv_nsec - began.tv_nsec) / 1000000 <
+	       busy_ms);
+}
+
 KEPT __attribute__((noreturn)) static void unwind_and_jump(int code)
 {
+	stay_busy();
 	while (depth-- % 1000 || (dawdle(), depth > 0))
 		continue;
 	depth = 0;
@@ -207,6 +222,7 @@ static const struct style styles[] = {
 
 int main(int argc, char **argv)
 {
+	busy_ms = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
 	if (!strcmp(argv[1], "sources"))
 		read_commands(0);
 	for (long key; !strcmp(argv[1], "resets") && (depth = 0, ask(&key));)

@@ -336,6 +336,10 @@ class Recursions(Sessions):
         self.begin("codes", program="recursions")
         self.survives(DEEP)
 
+    def test_also_if_it_is_busy_for_a_while_before_it_counts_down(self):
+        self.begin("codes", "450", program="recursions", settings={"deadline": "10s"})
+        self.survives(DEEP)
+
     def test_once_a_failure_is_seen_to_unwind_slowly_no_other_turn_is_tried(self):
         self.begin("dawdles", program="recursions")
         self.survives(DEEP)

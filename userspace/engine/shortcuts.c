@@ -63,16 +63,33 @@ static bool is_climbing(struct context *context, const struct candidate *candida
 		outcome->sp - from - span / MAX_TRIALS_TO_CLIMB < span);
 }
 
+static bool is_counting_down(const struct outcome *outcome)
+{
+	return outcome->ending == ENDING_TIMEOUT && outcome->unwinding && !outcome->shown.size;
+}
+
+/* Most raisers are soon seen to count a recursion down. One that is not gets its whole share. */
+static void glance(struct search *search, struct candidate *candidate)
+{
+	candidate->percent = GLANCE_PERCENT;
+	search_try(search, candidate, false);
+	candidate->percent = 0;
+	if (candidate->outcome->ending == ENDING_TIMEOUT && !candidate->outcome->told &&
+	    !is_counting_down(candidate->outcome))
+		search_try(search, candidate, false);
+}
+
 void search_try_climb(struct search *search, struct candidate *candidate)
 {
 	uint64_t wrapped = search_wrapped_raiser(search, candidate);
 	const struct outcome *outcome;
 
-	candidate->percent = wrapped ? GLANCE_PERCENT : 0;
-	search_try(search, candidate, false);
+	if (wrapped)
+		glance(search, candidate);
+	else
+		search_try(search, candidate, false);
 	outcome = candidate->outcome;
-	if (wrapped && outcome->ending == ENDING_TIMEOUT && outcome->unwinding &&
-	    !outcome->shown.size) {
+	if (wrapped && is_counting_down(outcome)) {
 		candidate->stand_in = wrapped;
 		search_try(search, candidate, false);
 	} else if (!search->slow_climb && is_climbing(search->context, candidate)) {
