@@ -446,7 +446,7 @@ void evidence_finish(struct sandbox *sandbox)
 	size_t size = read_buffered(sandbox, bytes);
 
 	show(sandbox, bytes, size, size);
-	outcome->unflushed = has_message(sandbox, bytes, size) &&
+	outcome->unflushed = size && has_message(sandbox, bytes, size) &&
 			     (bytes[size - 1] != '\n' || shows_on_terminal(sandbox));
 	sandbox->stale = (struct stale){ size };
 	memcpy(sandbox->stale.start, bytes, MIN(size, sizeof(sandbox->stale.start)));
