@@ -25,6 +25,26 @@ KEPT static void faults_itself(const char *label, long factor)
 			printf("%s %ld\n", label, *find(key) * factor);
 }
 
+/* A round that finds the last one unfinished starts afresh, or else does not prompt. */
+KEPT static void minds_the_last(int starts_afresh)
+{
+	static volatile int unfinished;
+	char line[64];
+
+	for (;;) {
+		if (unfinished && starts_afresh)
+			fputs("the table has been emptied, and all is set up anew\n", stderr);
+		fputs(unfinished && !starts_afresh ? "" : "> ", stdout);
+		fflush(stdout);
+		if (!fgets(line, sizeof(line), stdin))
+			return;
+		unfinished = 1;
+		if (*line != '\n')
+			printf("value %ld\n", *find(*line > '9' ? 1 : *line - '0'));
+		unfinished = 0;
+	}
+}
+
 /* The value is kept, and the key 4 shows it. */
 KEPT static void remembers(void)
 {
@@ -166,6 +186,8 @@ int main(int argc, char **argv)
 
 	if (!strcmp(argv[1], "itself"))
 		faults_itself(label, argc - 1);
+	else if (!strcmp(argv[1], "minds"))
+		minds_the_last(argc == 2);
 	else if (!strcmp(argv[1], "remembers"))
 		remembers();
 	else if (!strcmp(argv[1], "steps"))

@@ -494,6 +494,11 @@ class Loops(Sessions):
         self.survives("0")
         self.assertEqual(self.choice()["strategy"], "continue")
 
+    def test_but_the_next_round_may_do_no_more_than_prompt(self):
+        self.begin("minds", program="loops", settings={"strategies": "continue"})
+        self.dies("0")
+        self.assertIn("more than prompt", json.dumps(self.candidates()))
+
     def test_nothing_of_the_rest_of_that_round_is_kept(self):
         self.begin("remembers", program="loops")
         self.assertEqual((self.session.tell("0"), self.session.tell("4")), ("", "value 14"))
@@ -717,6 +722,12 @@ class Terminals(Recorded):
                 self.begin("leftovers", style)
                 self.assertEqual((self.type("0\n"), self.type("3\n")), ("", "value 21"))
                 self.assertIn("with the next command's answer", json.dumps(self.candidates()))
+
+    def test_the_next_round_of_a_loop_must_prompt_as_the_last_did(self):
+        self.begin("loops", "minds", "silently", settings={"strategies": "continue"})
+        os.write(self.master, b"0\n")
+        self.assertEqual(self.session.finish(), -signal.SIGSEGV)
+        self.assertIn("another prompt", json.dumps(self.candidates()))
 
     def test_the_rest_of_a_line_that_was_being_edited_does_not_run(self):
         self.begin("editor")
