@@ -214,6 +214,21 @@ KEPT static int look_up(long key, long *value)
 	return 0;
 }
 
+/* At its first error it reads the code that reports errors, which takes a while. */
+static void loads(long key)
+{
+	static FILE *reporter;
+	long value;
+
+	if (look_up(key, &value) >= 0) {
+		printf("value %ld\n", value), fflush(stdout), fflush(stderr);
+		return;
+	}
+	if (!reporter && (reporter = fopen("/etc/passwd", "r")))
+		stay_busy(500);
+	fputs("error: there is no such key\n", stderr);
+}
+
 static void perrors(long key)
 {
 	long value;
@@ -390,6 +405,7 @@ static const struct style styles[] = {
 	{ "wraps", wraps },
 	{ "spawns", spawns },
 	{ "perrors", perrors },
+	{ "loads", loads },
 	{ "defaults", defaults },
 	{ "nests", nests },
 	{ NULL },

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* recursions STYLE [MS]: a calculator that a negative key sends into a recursion with no end. */
 #include <setjmp.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "victim.h"
@@ -175,20 +174,9 @@ KEPT __attribute__((noreturn)) static void jump_with(int code)
 
 static long busy_ms;
 
-KEPT static void stay_busy(void)
-{
-	struct timespec began, now;
-
-	clock_gettime(CLOCK_MONOTONIC, &began);
-	do
-		clock_gettime(CLOCK_MONOTONIC, &now);
-	while ((now.tv_sec - began.tv_sec) * 1000 + (now.tv_nsec - began.tv_nsec) / 1000000 <
-	       busy_ms);
-}
-
 KEPT __attribute__((noreturn)) static void unwind_and_jump(int code)
 {
-	stay_busy();
+	stay_busy(busy_ms);
 	while (depth-- % 1000 || (dawdle(), depth > 0))
 		continue;
 	depth = 0;

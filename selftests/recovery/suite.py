@@ -116,6 +116,10 @@ class HiddenErrors(Sessions):
         self.begin("perrors", program="errors", settings={"strategies": "return"})
         self.survives("0", shown="cannot look it up: Bad address")
 
+    def test_a_failure_whose_report_must_first_be_loaded(self):
+        self.begin("loads", program="errors", settings={"strategies": "return", "deadline": "10s"})
+        self.survives("0", complaint="error: there is no such key")
+
     def test_a_command_whose_success_would_start_a_program(self):
         self.begin("spawns", program="errors", settings={"strategies": "return"})
         self.survives("0", complaint="error: no such key")

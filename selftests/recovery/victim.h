@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* The compiler may neither inline such a function nor learn what it returns. */
 #ifdef __clang__
@@ -24,6 +25,16 @@ KEPT __attribute__((unused)) static long *find(long key)
 
 	value = 7 * key;
 	return key ? &value : NULL;
+}
+
+KEPT __attribute__((unused)) static void stay_busy(long ms)
+{
+	struct timespec began, now;
+
+	clock_gettime(CLOCK_MONOTONIC, &began);
+	do
+		clock_gettime(CLOCK_MONOTONIC, &now);
+	while ((now.tv_sec - began.tv_sec) * 1000 + (now.tv_nsec - began.tv_nsec) / 1000000 < ms);
 }
 
 /* Prompts, and reads a number, or 1 for a word. Returns 0 at the end of the input. */

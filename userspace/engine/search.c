@@ -13,6 +13,8 @@ enum {
 	TRIAL_PERCENT = 4,
 	/* A recursion takes as long to unwind as it did to wind. */
 	OVERFLOW_PERCENT = 10,
+	/* A program may load the code that reports errors at its first. */
+	LOADING_PERCENT = 10,
 	/* A runtime's error is seldom tried in vain, and may come with a long traceback. */
 	PROFILE_PERCENT = 40,
 };
@@ -29,6 +31,7 @@ void search_init(struct search *search, struct context *context,
 		(struct search){ context, settings, { context, hooks->open_counter, hooks->data } };
 	search->trials.deadline_ns = context->incident->began_ns + share_ns(search, SEARCH_PERCENT);
 	search->trials.budget_ns = share_ns(search, TRIAL_PERCENT);
+	search->trials.loading_ns = share_ns(search, LOADING_PERCENT);
 }
 
 bool search_allows(const struct search *search, const struct candidate *candidate)

@@ -66,6 +66,12 @@ void driver_deinit(struct driver *driver)
 	instance_deinit(&sandbox->instance);
 }
 
+static uint64_t budget_ns(const struct driver *driver)
+{
+	return MAX(driver->trials->budget_ns,
+		   driver->sandbox.loads ? driver->trials->loading_ns : 0);
+}
+
 /*
  * The budget is CPU time, so that a loaded machine does not change what a trial shows. Nor may the
  * cost of single steps, so they have only their count.
@@ -74,7 +80,7 @@ static bool is_spent(struct driver *driver)
 {
 	return trials_are_late(driver->trials) ||
 	       (!tally_steps(&driver->tally) &&
-		clock_ns(driver->clock) - driver->began_ns > driver->trials->budget_ns);
+		clock_ns(driver->clock) - driver->began_ns > budget_ns(driver));
 }
 
 static bool turn_is_over(struct driver *driver)
@@ -181,7 +187,7 @@ void driver_handle(struct driver *driver, const struct stop *stop)
 		return;
 	if (stop->kind == STOP_SIGNAL)
 		sandbox_end(sandbox, ENDING_FAULTS, stop->info.si_signo);
-	else if (++outcome->calls > driver->trials->budget_ns / NS_PER_CALL ||
+	else if (++outcome->calls > budget_ns(driver) / NS_PER_CALL ||
 		 (outcome->calls % 32 == 0 && is_spent(driver)))
 		sandbox_end(sandbox, ENDING_TIMEOUT, 0);
 	else

@@ -192,6 +192,7 @@ static long model_open(struct sandbox *sandbox, const struct system_call *call)
 		contents_resize(&file->contents, own, 0);
 		sandbox->outcome->makes_files |= !(flags & O_APPEND) && !file->dispensable;
 	}
+	sandbox->loads |= kind == DESCRIPTOR_FILE && (flags & O_ACCMODE) == O_RDONLY;
 	file->log_like = !fnmatch(LOG_LIKE, path, FNM_EXTMATCH);
 	file->random = !fnmatch("/dev/?(u)random", path, FNM_EXTMATCH);
 	return files_install(&sandbox->files, file, 0);

@@ -29,6 +29,7 @@ struct sandbox {
 	struct files files;
 	struct strands strands;
 	uint64_t mapped; /* bytes of new memory */
+	bool loads; /* it has opened a file to read it */
 	struct stale stale;
 };
 

@@ -17,6 +17,7 @@ struct trials {
 	void *counter_data;
 	uint64_t deadline_ns; /* on CLOCK_MONOTONIC */
 	uint64_t budget_ns; /* of one trial's CPU time */
+	uint64_t loading_ns; /* its least, once the trial has opened a file to read it */
 	uint64_t max_steps; /* if not 0, instructions are counted, and a trial ends at this many */
 	/* The program's own read-ahead, which trials see as blank lines. */
 	uint64_t input_buffer, input_size;
