@@ -25,23 +25,34 @@ KEPT static void faults_itself(const char *label, long factor)
 			printf("%s %ld\n", label, *find(key) * factor);
 }
 
+static volatile int unfinished, starts_afresh;
+
 /* A round that finds the last one unfinished starts afresh, or else does not prompt. */
-KEPT static void minds_the_last(int starts_afresh)
+KEPT static void begin_round(void)
 {
-	static volatile int unfinished;
+	if (unfinished && starts_afresh)
+		fputs("the table has been emptied, and all is set up anew\n", stderr);
+	fputs(unfinished && !starts_afresh ? "" : "> ", stdout);
+	fflush(stdout);
+	unfinished = 0;
+}
+
+/* A store of its own could be laid out at the loop's head, and so be part of the next round. */
+KEPT static long finish(long value)
+{
+	unfinished = 0;
+	return value;
+}
+
+KEPT static void minds_the_last(void)
+{
 	char line[64];
 
-	for (;;) {
-		if (unfinished && starts_afresh)
-			fputs("the table has been emptied, and all is set up anew\n", stderr);
-		fputs(unfinished && !starts_afresh ? "" : "> ", stdout);
-		fflush(stdout);
-		if (!fgets(line, sizeof(line), stdin))
-			return;
+	while (begin_round(), fgets(line, sizeof(line), stdin)) {
+		if (*line == '\n')
+			continue;
 		unfinished = 1;
-		if (*line != '\n')
-			printf("value %ld\n", *find(*line > '9' ? 1 : *line - '0'));
-		unfinished = 0;
+		printf("value %ld\n", finish(*find(*line > '9' ? 1 : *line - '0')));
 	}
 }
 
@@ -184,10 +195,11 @@ int main(int argc, char **argv)
 {
 	char label[] = "value";
 
+	starts_afresh = argc == 2;
 	if (!strcmp(argv[1], "itself"))
 		faults_itself(label, argc - 1);
 	else if (!strcmp(argv[1], "minds"))
-		minds_the_last(argc == 2);
+		minds_the_last();
 	else if (!strcmp(argv[1], "remembers"))
 		remembers();
 	else if (!strcmp(argv[1], "steps"))
