@@ -142,6 +142,28 @@ static void sticks(void)
 	exit(0);
 }
 
+KEPT static void end_prompt(char *prompt, long key)
+{
+	prompt[2] = *find(key) ? '\0' : prompt[2];
+}
+
+/* Its prompt is built anew for each line, in memory that held a pointer. */
+static void garbles(void)
+{
+	char line[64] = "\n", prompt[8];
+
+	do {
+		long key = *line > '9' || *line == '\n' ? 1 : *line - '0';
+
+		if (key && *line != '\n')
+			printf("value %ld\n", 7 * key);
+		strcpy(prompt, "> \xc8\x16U");
+		end_prompt(prompt, key);
+		fputs(prompt, stdout);
+	} while (!fflush(stdout) && fgets(line, sizeof(line), stdin));
+	exit(0);
+}
+
 static const struct style styles[] = {
 	{ "finishes", finishes },
 	{ "complains", complains },
@@ -161,6 +183,8 @@ int main(int argc, char **argv)
 		grows();
 	if (!strcmp(argv[1], "sticks"))
 		sticks();
+	if (!strcmp(argv[1], "garbles"))
+		garbles();
 	while (strcmp(style->name, argv[1]))
 		style++;
 	if (setjmp(top))

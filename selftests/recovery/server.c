@@ -68,6 +68,34 @@ KEPT static void note(struct client *client, long key)
 	dprintf(client->fd, "value %ld\n", total);
 }
 
+KEPT static long *reserve(long key)
+{
+	static long entry;
+
+	return *find(key) ? &entry : NULL;
+}
+
+/* A probe's zero turns it back, before it has written anything. */
+KEPT static void commit(struct client *client, long key)
+{
+	long *entry;
+
+	total++;
+	entry = reserve(key);
+	if (!entry) {
+		total--;
+		fputs("there is no room in the journal\n", stderr);
+		dprintf(client->fd, "error\n");
+		return;
+	}
+	*entry = total;
+	dprintf(journal, "begin\n");
+	dprintf(journal, "key %ld\n", key);
+	dprintf(journal, "total %ld\n", total);
+	dprintf(journal, "end\n");
+	dprintf(client->fd, "value %ld\n", total);
+}
+
 KEPT static int total_up(long key)
 {
 	if (key > 1000)
@@ -225,6 +253,7 @@ static const struct {
 	{ "note", note },	  { "tally", under_tally }, { "queue", queue },
 	{ "insist", insist },	  { "build", build },	    { "wake", wake },
 	{ "notify", notify },	  { "hurry", hurry },	    { "stripe", under_stripe },
+	{ "commit", commit },
 };
 
 KEPT static void dispatch(struct client *client, char *line)

@@ -488,6 +488,9 @@ class Muddles(Sessions):
     def test_an_error_that_every_later_line_brings_too(self):
         self.declines("sticks", "misread", "return,sbet")
 
+    def test_a_prompt_that_was_left_unfinished(self):
+        self.declines("garbles", "never filled in", "return")
+
     def test_a_report_that_never_ends(self):
         self.declines("never-ends", "it runs on")
 
@@ -943,6 +946,10 @@ class Servers(Protected):
     def test_nor_one_that_would_wait_in_a_streams_buffer(self):
         self.serve("loop", "journal")
         self.dies("note 0")
+
+    def test_nor_one_that_the_probes_miss_by_taking_an_error_path(self):
+        self.serve("loop", "journal")
+        self.dies("commit 0")
 
     def test_nor_one_that_a_replica_would_miss(self):
         self.serve("loop")

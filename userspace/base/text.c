@@ -3,7 +3,6 @@
 
 #include <json-c/json.h>
 #include <json-c/json_visit.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -41,6 +40,16 @@ static bool is_unsafe(uint32_t code)
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
 	       code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2066 && code <= 0x2069) || code == NO_CHARACTER;
+}
+
+bool text_is_safe(const char *text)
+{
+	for (uint32_t code; *text;) {
+		text += decode(text, &code);
+		if (is_unsafe(code))
+			return false;
+	}
+	return true;
 }
 
 char *text_escape(char *out, size_t size, const char *text)

@@ -3,6 +3,7 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum {
@@ -18,6 +19,9 @@ char *text_escape(char *out, size_t size, const char *text);
 
 /* The same, into a buffer that lasts to the end of the enclosing block. */
 #define TEXT(text) text_escape((char[TEXT_MAX]){ 0 }, TEXT_MAX, text)
+
+/* Whether it has nothing to escape. */
+bool text_is_safe(const char *text);
 
 struct json_object;
 

@@ -160,6 +160,17 @@ static enum probe worth_as_probe(struct context *context, const struct plan *pla
 	return is_nearest(context, plan->frame) ? PROBE_WHOLE : PROBE_OUTER;
 }
 
+static void add_to_scene(struct search *search, const struct candidate *candidate, bool probe)
+{
+	enum probe worth = probe ? worth_as_probe(search->context, &candidate->plan) : PROBE_NONE;
+	bool gives_up = probe ? worth == PROBE_NONE : candidate->fate.gives_up;
+	struct scene *scene = &search->scene;
+
+	scene_add(scene, candidate->outcome, worth);
+	if (gives_up && !scene->failure && candidate->outcome->ending == ENDING_WAITS)
+		scene->failure = candidate->outcome;
+}
+
 void search_try(struct search *search, struct candidate *candidate, bool probe)
 {
 	bool listed = candidate->outcome;
@@ -175,8 +186,7 @@ void search_try(struct search *search, struct candidate *candidate, bool probe)
 	}
 	/* What these lead to is our doing, and says nothing of the operation. */
 	if (!candidate->plan.hangs_up && !candidate->plan.clears_output)
-		scene_add(&search->scene, candidate->outcome,
-			  probe ? worth_as_probe(search->context, &candidate->plan) : PROBE_NONE);
+		add_to_scene(search, candidate, probe);
 	if (!listed && search->tried.count < CANDIDATES_MAX)
 		search->tried.all[search->tried.count++] = candidate;
 }

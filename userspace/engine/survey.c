@@ -116,6 +116,7 @@ static void forget_trials(struct search *search)
 
 	scene->trial_count = 0;
 	scene->unharmed = NULL;
+	scene->failure = NULL;
 	for (unsigned int i = 0; i < tried->count; i++)
 		if (tried->all[i]->way != WAY_RETURN)
 			tried->all[kept++] = tried->all[i];

@@ -123,6 +123,15 @@ bool ends_alike(const struct outcome *before, const struct outcome *after,
 	       !(after->held & scene->locks & ~before->held) && !spins_needlessly(after, scene);
 }
 
+bool same_end(const struct outcome *a, const struct outcome *b, int client)
+{
+	const struct peer *ours = outcome_peer(a, client), *theirs = outcome_peer(b, client);
+
+	return a->ending == b->ending && a->status == b->status && a->logged == b->logged &&
+	       a->errors.size == b->errors.size && a->shown.size == b->shown.size &&
+	       (ours && theirs ? ours->digest == theirs->digest : ours == theirs);
+}
+
 bool takes_blank_line(const struct outcome *outcome)
 {
 	return !outcome->next_ending ||
@@ -217,6 +226,8 @@ const char *skipped_cleanup(const struct candidate *candidate, const struct scen
 
 	if (!is_ready(outcome, scene))
 		return "it leaves the program unready for its next command";
+	if (output_garbles_prompt(outcome))
+		return "its prompt shows memory that was never filled in";
 	if (scene->hoards && !candidate->plan.raises && candidate->plan.frame >= scene->recursion)
 		return "it leaves a descriptor open for each turn of the recursion";
 	if (scene->depths && (outcome->held & scene->depths) == scene->depths)
@@ -244,10 +255,27 @@ static bool probe_outlasts(const struct candidate *candidate, const struct scene
 	return false;
 }
 
+/*
+ * A zero may send a server's probe down an error path, which logs the failure, undoes the operation
+ * and writes nothing. That is no evidence for a way out that skips this path, and so logs nothing.
+ */
+static bool skips_error_path(const struct outcome *outcome, const struct scene *scene, int client)
+{
+	if (!scene->serves || !scene->failure || logs_more(outcome, scene->idle) ||
+	    !logs_more(scene->failure, scene->idle))
+		return false;
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		if (scene->probes[i] == PROBE_WHOLE && scene->trials[i]->ending == ENDING_WAITS &&
+		    !same_end(scene->trials[i], scene->failure, client))
+			return false;
+	return true;
+}
+
 const char *half_done(const struct candidate *candidate, const struct scene *scene)
 {
 	struct audience audience = scene_audience(scene);
 
+	audience.known &= !skips_error_path(candidate->outcome, scene, audience.client);
 	if (candidate->rollback) {
 		audience.others = false;
 		audience.known = audience.finished = true;

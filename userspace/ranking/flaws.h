@@ -15,6 +15,8 @@ bool takes_blank_line(const struct outcome *outcome);
 /* Where a blank line brings only a prompt when the operation goes on, it must bring just that now. */
 bool is_ready(const struct outcome *outcome, const struct scene *scene);
 bool may_store(const struct candidate *candidate, const struct scene *scene);
+/* Whether nobody could tell them apart: not @client, nor a reader of the logs. */
+bool same_end(const struct outcome *a, const struct outcome *b, int client);
 /* Whether a trial with some last touch ends as well as the one without. */
 bool ends_alike(const struct outcome *before, const struct outcome *after,
 		const struct scene *scene);

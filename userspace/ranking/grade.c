@@ -24,8 +24,7 @@ static bool is_chore(const struct outcome *outcome, const struct scene *scene)
 	for (unsigned int i = 0; i < scene->trial_count; i++)
 		if (scene->trials[i]->peer_count || scene->trials[i]->waits_on >= 0)
 			return false;
-	return scene->idle && outcome->waits_for_thread &&
-	       (complains(outcome, scene->idle) || outcome->logged > scene->idle->logged);
+	return scene->idle && outcome->waits_for_thread && logs_more(outcome, scene->idle);
 }
 
 /* It has left the loop that watches them, or has skipped the code that lists them for the wait. */

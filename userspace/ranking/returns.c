@@ -7,15 +7,6 @@
 #include "ranking/speech.h"
 #include "trial/output.h"
 
-static bool same_end(const struct outcome *a, const struct outcome *b, int client)
-{
-	const struct peer *ours = outcome_peer(a, client), *theirs = outcome_peer(b, client);
-
-	return a->ending == b->ending && a->status == b->status && a->logged == b->logged &&
-	       a->errors.size == b->errors.size && a->shown.size == b->shown.size &&
-	       (ours && theirs ? ours->digest == theirs->digest : ours == theirs);
-}
-
 static bool is_failure(const struct candidate *candidate)
 {
 	return candidate->plan.forwards || fate_is_failure(&candidate->fate, candidate->plan.value);

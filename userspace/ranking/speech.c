@@ -73,6 +73,11 @@ bool complains(const struct outcome *outcome, const struct outcome *other)
 	return output_weight(&outcome->errors) > (other ? output_weight(&other->errors) : 0);
 }
 
+bool logs_more(const struct outcome *outcome, const struct outcome *other)
+{
+	return complains(outcome, other) || outcome->logged > (other ? other->logged : 0);
+}
+
 bool repeats_answer(const struct outcome *outcome, const struct outcome *other,
 		    const struct scene *scene)
 {

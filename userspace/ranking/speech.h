@@ -12,6 +12,8 @@ extern const struct text no_text;
 bool may_be_dropped(const struct outcome *outcome, const struct scene *scene);
 bool is_silent(const struct candidate *candidate, const struct scene *scene);
 bool complains(const struct outcome *outcome, const struct outcome *other);
+/* The same, there or in a log. */
+bool logs_more(const struct outcome *outcome, const struct outcome *other);
 /* Whether one of its lines begins as the answer of @other does. */
 bool repeats_answer(const struct outcome *outcome, const struct outcome *other,
 		    const struct scene *scene);

@@ -5,7 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
+
 #define ESCAPE '\033'
+/* Those that terminfo strings are made of. NUL is padding. */
+#define TERMINAL_CONTROLS "\a\b\t\r\016\017"
 
 enum {
 	MIN_PROSE_WORDS = 4,
@@ -135,6 +139,36 @@ bool output_keeps_prompt(const struct outcome *outcome)
 	return !output_prompts(outcome) || moves_cursor(&outcome->shown) ||
 	       output_paints(&outcome->shown) ||
 	       prompts_alike(prompting_stream(outcome), &outcome->next_shown);
+}
+
+static bool ends_in_junk(const struct text *text)
+{
+	const char *at = text->bytes, *end = at + text->size;
+	struct plain line;
+	char *to = line.bytes;
+
+	if (text->size > sizeof(text->bytes))
+		return false;
+	while (at < end) {
+		if (*at == ESCAPE) {
+			at = skip_escape(at, end);
+			continue;
+		}
+		if (*at == '\n')
+			to = line.bytes;
+		else if (!strchr(TERMINAL_CONTROLS, *at))
+			*to++ = *at;
+		at++;
+	}
+	*to = '\0';
+	return !text_is_safe(line.bytes);
+}
+
+bool output_garbles_prompt(const struct outcome *outcome)
+{
+	return outcome->next_ending == ENDING_WAITS && !ends_in_junk(&outcome->next_shown) &&
+	       !output_paints(&outcome->shown) &&
+	       (ends_in_junk(&outcome->shown) || ends_in_junk(&outcome->errors));
 }
 
 bool output_shares_prompt(const struct outcome *a, const struct outcome *b)

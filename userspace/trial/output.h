@@ -15,6 +15,8 @@ bool output_prompts(const struct outcome *outcome);
 bool output_only_prompts(const struct text *text);
 /* Whether a blank line brings the prompt that it ended with, or it has none. */
 bool output_keeps_prompt(const struct outcome *outcome);
+/* Whether that prompt has bytes that are no text, and the blank line's has none. */
+bool output_garbles_prompt(const struct outcome *outcome);
 /* Whether @b ends with the prompt that @a does. */
 bool output_shares_prompt(const struct outcome *a, const struct outcome *b);
 /* Whether finished lines come before the prompt. */
