@@ -612,6 +612,10 @@ class NothingMadeUp(Sessions):
                 self.begin(style, program="talker", settings={"strategies": "return"})
                 self.survives("0", shown=f"first of two\n\n{NULL}")
 
+    def test_so_is_one_that_no_probe_takes_to_its_end(self):
+        self.begin("tallies", program="talker", settings={"strategies": "return"})
+        self.survives("0", shown=f"total 12\n{NULL}")
+
     def test_no_command_whose_repeat_shows_it_half_done(self):
         self.begin("books", program="talker", settings={"strategies": "return"})
         self.dies("0")

@@ -183,6 +183,17 @@ KEPT static void list_once(long key)
 	served++;
 }
 
+/* Its answer has begun, and has ended no line. No probe gets to the end of it. */
+KEPT static void tally(long key)
+{
+	if (!key)
+		fputs("total 12", stdout);
+	if (!*find(key))
+		exit(1);
+	printf("value %ld\n", 7 * key);
+	served++;
+}
+
 /* It has taken the key by the time that it faults. */
 KEPT static void book(long key)
 {
@@ -256,17 +267,10 @@ static void panics(long key)
 }
 
 static const struct style styles[] = {
-	{ "asks", asks },
-	{ "runs-on", runs_on },
-	{ "embeds", embeds },
-	{ "splices", splices },
-	{ "flags", flags },
-	{ "nests", nests },
-	{ "panics", panics },
-	{ "lists", list },
-	{ "lists-once", list_once },
-	{ "books", book },
-	{ NULL },
+	{ "asks", asks },	{ "runs-on", runs_on }, { "embeds", embeds },
+	{ "splices", splices }, { "flags", flags },	{ "nests", nests },
+	{ "panics", panics },	{ "lists", list },	{ "lists-once", list_once },
+	{ "books", book },	{ "tallies", tally },	{ NULL },
 };
 
 int main(int argc, char **argv)

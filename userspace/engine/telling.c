@@ -78,8 +78,11 @@ static enum cut compare_repeat(const struct candidate *candidate, const struct o
 static enum cut find_cut(const struct candidate *candidate, const struct scene *scene)
 {
 	const struct outcome *repeat = candidate->outcome->sequels[SEQUEL_REPEAT];
+	/* Any other probe leaves out the rest of the function, and what that would have printed. */
+	bool ran_whole =
+		!scene->in_runtime && scene->unharmed && scene->unharmed->ending == ENDING_WAITS;
 
-	if (!(repeat && scene->in_runtime) && answer_is_whole(scene))
+	if ((!repeat || ran_whole) && answer_is_whole(scene))
 		return CUT_NOTHING;
 	if (!repeat)
 		return has_room_for_line(candidate, scene) ? CUT_ANSWER : CUT_NOTHING;
