@@ -75,7 +75,7 @@ class Runtimes(Case):
 class OperatorsProfiles(Case):
     def with_profile(self, text):
         folder = self.folder / "etc/reprieve/profiles"
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         (folder / "cpython.conf").write_bytes(text)
         self.env["REPRIEVE_ROOT"] = str(self.folder)
         return self.complete(run(python("ctypes.string_at(0)"), "--strategies=profile"))
@@ -87,8 +87,11 @@ class OperatorsProfiles(Case):
         self.assertIn(f"KeyError: '({NULL})'", result.stderr)
 
     def test_one_may_forbid(self):
-        result = self.with_profile(b"symbol = PyErr_SetString\ncritical = Py_IsolatedFlag\n")
-        self.assertEqual(result.returncode, -signal.SIGSEGV)
+        for flags, status in (b"Py_DebugFlag", 1), (b"Py_DebugFlag Py_IsolatedFlag", -signal.SIGSEGV):
+            result = self.with_profile(b"symbol = PyErr_SetString\ncritical = %s\n[way]\n"
+                                       b"call = PyErr_SetString *PyExc_KeyError $message\n"
+                                       b"then = fails\n" % flags)
+            self.assertEqual(result.returncode, status)
 
     def test_a_bad_one_is_named_and_left_out(self):
         result = self.with_profile(b"symbol = PyErr_SetString\n[wya]\n")

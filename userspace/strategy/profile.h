@@ -9,7 +9,7 @@ enum {
 	PROFILE_MAX_SIZE = 16 << 10,
 	PROFILE_MAX_NAME = 80,
 	PROFILE_MAX_WAYS = 4,
-	PROFILE_MAX_WITHIN = 8,
+	PROFILE_MAX_SYMBOLS = 8,
 	PROFILE_MAX_ERROR = 512,
 };
 
@@ -50,13 +50,17 @@ struct profile_way {
 	bool needs_state;
 };
 
+struct profile_symbols {
+	char names[PROFILE_MAX_SYMBOLS][PROFILE_MAX_NAME];
+	unsigned int count;
+};
+
 struct profile {
 	struct profile *next;
 	char name[PROFILE_MAX_NAME];
 	char symbol[PROFILE_MAX_NAME]; /* that the runtime exports */
-	char within[PROFILE_MAX_WITHIN][PROFILE_MAX_NAME]; /* one must be on the stack, if any */
-	unsigned int within_count;
-	char critical[PROFILE_MAX_NAME]; /* an int that is not 0 while nothing may fail */
+	struct profile_symbols within; /* one must be on the stack, if any */
+	struct profile_symbols critical; /* ints, of which one is not 0 while nothing may fail */
 	unsigned int aborts_on_purpose;
 	enum rollback rollback;
 	struct profile_way ways[PROFILE_MAX_WAYS];

@@ -100,17 +100,17 @@ static int parse_call(struct ini *ini, struct profile_way *way, const char *valu
 	return 0;
 }
 
-static int parse_within(struct ini *ini, struct profile *profile, const char *value)
+static int parse_symbols(struct ini *ini, struct profile_symbols *symbols, const char *value)
 {
 	struct words words;
 
 	if (value_words(value, &words, ini->cause))
 		return -EINVAL;
 	for (char **word = words.argv; *word; word++) {
-		if (profile->within_count == PROFILE_MAX_WITHIN)
-			return value_refuse(ini->cause, "within takes at most %d functions",
-					    PROFILE_MAX_WITHIN);
-		if (copy_name(ini, profile->within[profile->within_count++], *word))
+		if (symbols->count == PROFILE_MAX_SYMBOLS)
+			return value_refuse(ini->cause, "a list has at most %d symbols",
+					    PROFILE_MAX_SYMBOLS);
+		if (copy_name(ini, symbols->names[symbols->count++], *word))
 			return -EINVAL;
 	}
 	return 0;
@@ -149,9 +149,9 @@ static int parse_assignment(struct ini *ini, char *name, char *value)
 	case KEY_SYMBOL:
 		return copy_name(ini, profile->symbol, value);
 	case KEY_WITHIN:
-		return parse_within(ini, profile, value);
+		return parse_symbols(ini, &profile->within, value);
 	case KEY_CRITICAL:
-		return copy_name(ini, profile->critical, value);
+		return parse_symbols(ini, &profile->critical, value);
 	case KEY_ABORT:
 		return parse_choice(ini, &profile->aborts_on_purpose, value, aborts,
 				    ARRAY_SIZE(aborts));

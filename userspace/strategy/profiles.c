@@ -74,9 +74,10 @@ static const char *refuse(const struct runtime *runtime, void *unused)
 	const struct profile *profile = runtime->profile;
 	int critical = 0;
 
-	if (*profile->critical)
-		program_read(&context->program, module_symbol(runtime->module, profile->critical),
-			     &critical, sizeof(critical));
+	for (unsigned int i = 0; i < profile->critical.count && !critical; i++)
+		program_read(&context->program,
+			     module_symbol(runtime->module, profile->critical.names[i]), &critical,
+			     sizeof(critical));
 	if (critical)
 		return "its runtime was in a critical section, where any failure must be fatal";
 	if (profile->aborts_on_purpose && context->fault == FAULT_ABORT &&
@@ -248,15 +249,15 @@ static bool is_running(const struct runtime *runtime)
 	struct context *context = runtime->context;
 	const struct profile *profile = runtime->profile;
 
-	for (unsigned int i = 0; i < profile->within_count; i++) {
-		uint64_t function = module_symbol(runtime->module, profile->within[i]);
+	for (unsigned int i = 0; i < profile->within.count; i++) {
+		uint64_t function = module_symbol(runtime->module, profile->within.names[i]);
 
 		for (unsigned int j = runtime->frame; function && j < context->stack.count; j++)
 			if (frame_function(&context->program, context_frame(context, j)) ==
 			    function)
 				return true;
 	}
-	return !profile->within_count;
+	return !profile->within.count;
 }
 
 static const char *add_ways(const struct runtime *runtime, void *data)
