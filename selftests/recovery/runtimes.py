@@ -87,7 +87,8 @@ class OperatorsProfiles(Case):
         self.assertIn(f"KeyError: '({NULL})'", result.stderr)
 
     def test_one_may_forbid(self):
-        for flags, status in (b"Py_DebugFlag", 1), (b"Py_DebugFlag Py_IsolatedFlag", -signal.SIGSEGV):
+        for flags, status in [(b"Py_DebugFlag", 1),
+                              (b"Py_DebugFlag Py_IsolatedFlag", -signal.SIGSEGV)]:
             result = self.with_profile(b"symbol = PyErr_SetString\ncritical = %s\n[way]\n"
                                        b"call = PyErr_SetString *PyExc_KeyError $message\n"
                                        b"then = fails\n" % flags)
