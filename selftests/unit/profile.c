@@ -60,6 +60,7 @@ static void a_mistake_is_named_with_its_line(void **state)
 		{ "symbol = k\n[way]\ncall = f text\n", "3: \"text\" is no number" },
 		{ "symbol = k\n[way]\n", "way 1 has no call" },
 		{ "[way]\ncall = f\n", "no symbol names the runtime" },
+		{ "symbol = k\ncritical =\n", "2: critical names no symbol" },
 		{ "symbal = k\n", "symbol" },
 	};
 	struct profile profile;

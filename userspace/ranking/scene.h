@@ -48,8 +48,7 @@ struct scene {
 	unsigned int loop; /* the frame that waits for new input, or 0 if none does */
 	const struct outcome *waiting; /* the probe that showed it */
 	const struct outcome *idle; /* a return straight into @loop; may be NULL */
-	const struct outcome
-		*failure; /* a return whose value makes its caller give up; may be NULL */
+	const struct outcome *failure; /* a return on which its caller gives up; may be NULL */
 	bool mid_line; /* a line editor has taken part of a line, and the rest is still to be read */
 	bool unprompted; /* that may be so, and is if any way out brings a prompt */
 	int traced_client; /* as found in the frames, or NO_CLIENT */

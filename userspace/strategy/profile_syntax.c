@@ -151,7 +151,8 @@ static int parse_assignment(struct ini *ini, char *name, char *value)
 	case KEY_WITHIN:
 		return parse_symbols(ini, &profile->within, value);
 	case KEY_CRITICAL:
-		return parse_symbols(ini, &profile->critical, value);
+		return *value ? parse_symbols(ini, &profile->critical, value) :
+				value_refuse(ini->cause, "critical names no symbol");
 	case KEY_ABORT:
 		return parse_choice(ini, &profile->aborts_on_purpose, value, aborts,
 				    ARRAY_SIZE(aborts));
