@@ -51,7 +51,7 @@ const struct outcome *search_follow_probe(struct search *search, const struct ou
 
 static bool is_witness(const struct outcome *outcome)
 {
-	return outcome && outcome->ending == ENDING_WAITS && outcome->next_ending == ENDING_WAITS;
+	return outcome_waits(outcome) && outcome->next_ending == ENDING_WAITS;
 }
 
 /* Silence is no answer, and nor is a new crash or a hang. */

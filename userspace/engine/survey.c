@@ -17,11 +17,6 @@ enum {
 	MAX_REMADE = 8, /* frames */
 };
 
-static bool waits(const struct outcome *outcome)
-{
-	return outcome && outcome->ending == ENDING_WAITS;
-}
-
 /* A probe may return from anything that a call expects to come back. */
 static bool can_probe(struct context *context, unsigned int frame)
 {
@@ -38,7 +33,8 @@ static const struct outcome *find_wait(struct search *search)
 	if (context->recursion)
 		outcome = NULL;
 	for (unsigned int frame = MAX(context->first, context->recursion);
-	     !waits(outcome) && frame < context->stack.count && probes < MAX_PROBES; frame++) {
+	     !outcome_waits(outcome) && frame < context->stack.count && probes < MAX_PROBES;
+	     frame++) {
 		bool unused = can_probe(context, frame) && fate_is_unused(context, frame);
 
 		exits += outcome &&
@@ -47,14 +43,15 @@ static const struct outcome *find_wait(struct search *search)
 			break;
 		outcome = NULL;
 		for (int32_t value = 0;
-		     can_probe(context, frame) && value <= !unused && !waits(outcome); value++) {
+		     can_probe(context, frame) && value <= !unused && !outcome_waits(outcome);
+		     value++) {
 			struct candidate *probe = search_return(search, frame, value, true);
 
 			outcome = probe ? probe->outcome : NULL;
 			probes++;
 		}
 	}
-	return waits(outcome) ? outcome : NULL;
+	return outcome_waits(outcome) ? outcome : NULL;
 }
 
 /* A return straight into the loop that waits, with whichever value lets it go on waiting. */
@@ -69,7 +66,7 @@ static const struct candidate *find_idle(struct search *search)
 				search_return(search, scene->loop, values[i], false) :
 				NULL;
 
-		if (idle && waits(idle->outcome) && idle->outcome->rest <= scene->loop)
+		if (idle && outcome_waits(idle->outcome) && idle->outcome->rest <= scene->loop)
 			return idle;
 	}
 	return NULL;

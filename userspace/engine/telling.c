@@ -79,8 +79,7 @@ static enum cut find_cut(const struct candidate *candidate, const struct scene *
 {
 	const struct outcome *repeat = candidate->outcome->sequels[SEQUEL_REPEAT];
 	/* Any other probe leaves out the rest of the function, and what that would have printed. */
-	bool ran_whole =
-		!scene->in_runtime && scene->unharmed && scene->unharmed->ending == ENDING_WAITS;
+	bool ran_whole = !scene->in_runtime && outcome_waits(scene->unharmed);
 
 	if ((!repeat || ran_whole) && answer_is_whole(scene))
 		return CUT_NOTHING;

@@ -265,8 +265,7 @@ static bool skips_error_path(const struct outcome *outcome, const struct scene *
 	    !logs_more(scene->failure, scene->idle))
 		return false;
 	for (unsigned int i = 0; i < scene->trial_count; i++)
-		if (scene->probes[i] == PROBE_WHOLE && scene->trials[i]->ending == ENDING_WAITS &&
-		    !same_end(scene->trials[i], scene->failure, client))
+		if (scene_finishes(scene, i) && !same_end(scene->trials[i], scene->failure, client))
 			return false;
 	return true;
 }

@@ -114,7 +114,7 @@ struct audience scene_audience(const struct scene *scene)
 				   (!scene->trials[i]->raised || scene->persists || scene->serves);
 		audience.probe_stores |= scene->probes[i] && stores_more(scene->trials[i], idle) &&
 					 !only_exports(scene->trials[i]);
-		if (scene->probes[i] != PROBE_WHOLE || scene->trials[i]->ending != ENDING_WAITS)
+		if (!scene_finishes(scene, i))
 			continue;
 		audience.finished = true;
 		audience.known |=
@@ -146,9 +146,7 @@ uint64_t scene_kept_locks(const struct scene *scene)
 {
 	const struct outcome *unharmed = scene->unharmed;
 
-	return unharmed && unharmed->ending == ENDING_WAITS ?
-		       unharmed->held & scene->locks & ~scene->call_locks :
-		       0;
+	return outcome_waits(unharmed) ? unharmed->held & scene->locks & ~scene->call_locks : 0;
 }
 
 uint64_t scene_released_locks(const struct scene *scene)

@@ -69,6 +69,12 @@ struct audience {
 	bool known; /* and somebody was answered, if it is a request */
 };
 
+/* Whether that trial is a probe which took the whole operation to the next wait. */
+static inline bool scene_finishes(const struct scene *scene, unsigned int index)
+{
+	return scene->probes[index] == PROBE_WHOLE && outcome_waits(scene->trials[index]);
+}
+
 void scene_add(struct scene *scene, const struct outcome *outcome, enum probe probe);
 struct audience scene_audience(const struct scene *scene);
 /* The most that @client was sent when the operation went on. */

@@ -119,6 +119,12 @@ struct outcome {
 	uint64_t words[HOLDINGS_MAX]; /* of each holding */
 };
 
+/* @outcome may be NULL. */
+static inline bool outcome_waits(const struct outcome *outcome)
+{
+	return outcome && outcome->ending == ENDING_WAITS;
+}
+
 static inline const struct peer *outcome_peer(const struct outcome *outcome, int fd)
 {
 	for (unsigned int i = 0; i < outcome->peer_count; i++)
