@@ -8,7 +8,7 @@ TESTS += selftests/recovery/suite.py selftests/recovery/runtimes.py selftests/re
 SUBJECTS := $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
 	plugin.so editor completer errors leftovers statics manners talker reader own_string delegate \
 	library recursions totals loops interrupts numbers climbs keeper remnants muddles rounds streams \
-	doubter)
+	doubter timers)
 TEST_NEEDS += $(SUBJECTS)
 ARM64_INSIDE += selftests/recovery/suite.py
 ARM64_TESTS += selftests/recovery/guest

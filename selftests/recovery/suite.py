@@ -910,6 +910,10 @@ class Servers(Protected):
         self.serve("loop")
         self.hangs_up("wake 0")
 
+    def test_a_server_that_sleeps_until_the_clock_says_to_poll(self):
+        self.serve("ticks", program="timers")
+        self.hangs_up("get 0")
+
     def test_no_loop_is_left_spinning(self):
         self.serve("loop")
         self.dies("hurry 0")
@@ -954,6 +958,14 @@ class Servers(Protected):
     def test_nor_one_that_the_probes_miss_by_taking_an_error_path(self):
         self.serve("loop", "journal")
         self.dies("commit 0")
+
+    def test_nor_one_that_is_put_off_until_the_clock_says_so(self):
+        for clock in "clock_gettime", "gettimeofday", "time":
+            with self.subTest(clock):
+                self.serve("waits", clock, program="timers")
+                self.hangs_up("get 0")
+                self.user = self.connect()
+                self.dies("add 0")
 
     def test_nor_one_that_a_replica_would_miss(self):
         self.serve("loop")

@@ -25,6 +25,7 @@ struct system_call {
 enum {
 	SYS_POLL_MS = 1000,
 	SYS_SELECT_TIMEVAL,
+	SYS_SECONDS,
 	SYS_HARMLESS, /* it changes nothing that a trial could see, and returns 0 */
 	SYS_LIMIT,
 };
@@ -55,6 +56,12 @@ struct regset {
 struct code_bytes {
 	const char *bytes;
 	size_t size;
+};
+
+/* Code for the start of a function of the vDSO, which makes the system call instead and returns. */
+struct stub {
+	const char *replaces;
+	uint64_t code[2]; /* the second is 0 if it is not needed */
 };
 
 struct arch {
@@ -97,6 +104,7 @@ struct arch {
 
 	/* System calls. */
 	struct code_bytes syscall_code;
+	struct stub clock_stubs[4]; /* ending with an empty one */
 	int map_low; /* the flag of mmap() that asks for a low address, or 0 */
 	int syscall_register; /* which has a call's number */
 	/* Whether the kernel has forgotten a thread's call by the time that it stops for a signal. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The process's identity, its clocks and its signals. */
+/* The process's identity, its timers and its signals. */
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
@@ -43,11 +43,6 @@ static long model_identity(struct sandbox *sandbox, const struct system_call *ca
 	return in->pid;
 }
 
-static long put_optional(struct sandbox *sandbox, uint64_t address, const void *bytes, size_t size)
-{
-	return address ? sandbox_put(sandbox, address, bytes, size) : 0;
-}
-
 static long model_identities(struct sandbox *sandbox, const struct system_call *call)
 {
 	const struct incident *in = sandbox->context->incident;
@@ -85,22 +80,9 @@ static long model_zeroes(struct sandbox *sandbox, const struct system_call *call
 
 	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++)
 		if (outputs[i].number == call->number)
-			return put_optional(sandbox, call->args[outputs[i].argument], zeroes,
-					    outputs[i].size);
+			return sandbox_put_optional(sandbox, call->args[outputs[i].argument],
+						    zeroes, outputs[i].size);
 	return 0;
-}
-
-/* Another task's CPU clock has a negative id. Ours stands in for it. */
-static long model_clock(struct sandbox *sandbox, const struct system_call *call)
-{
-	bool precise = call->number == SYS_clock_gettime;
-	clockid_t clock = precise ? (int)call->args[0] : CLOCK_REALTIME;
-	struct timespec now;
-
-	if (clock_gettime(clock < 0 ? CLOCK_PROCESS_CPUTIME_ID : clock, &now))
-		return -errno;
-	now.tv_nsec /= precise ? 1 : 1000;
-	return put_optional(sandbox, call->args[precise], &now, sizeof(now));
 }
 
 static long model_uname(struct sandbox *sandbox, const struct system_call *call)
@@ -123,7 +105,7 @@ static long model_limit(struct sandbox *sandbox, const struct system_call *call)
 
 	if (call->args[1] == RLIMIT_STACK || call->args[1] == RLIMIT_NOFILE)
 		limit.rlim_cur = call->args[1] == RLIMIT_STACK ? DEFAULT_STACK : DEFAULT_FILES;
-	return put_optional(sandbox, call->args[3], &limit, sizeof(limit));
+	return sandbox_put_optional(sandbox, call->args[3], &limit, sizeof(limit));
 }
 
 static long model_affinity(struct sandbox *sandbox, const struct system_call *call)
@@ -156,7 +138,7 @@ static long model_mask(struct sandbox *sandbox, const struct system_call *call)
 			return -EINVAL;
 		tracee_set_mask(pid, set);
 	}
-	return put_optional(sandbox, call->args[2], &old, sizeof(old));
+	return sandbox_put_optional(sandbox, call->args[2], &old, sizeof(old));
 }
 
 /* A signal of a crash that the program sends itself ends the trial. No other is sent. */
@@ -218,8 +200,6 @@ const struct model process_models[] = {
 	{ SYS_timerfd_gettime, model_zeroes },
 	{ SYS_getcpu, model_zeroes },
 	{ SYS_sched_getparam, model_zeroes },
-	{ SYS_clock_gettime, model_clock },
-	{ SYS_gettimeofday, model_clock },
 	{ SYS_uname, model_uname },
 	{ SYS_sysinfo, model_sysinfo },
 	{ SYS_prlimit64, model_limit },

@@ -7,7 +7,7 @@
 
 static const struct model *const families[] = {
 	memory_models,	 process_models, descriptor_models, path_models,
-	transfer_models, poll_models,	 thread_models,
+	transfer_models, poll_models,	 thread_models,	    clock_models,
 };
 
 static model_fn *model_of(long number)
@@ -58,6 +58,11 @@ long model_refuse(struct sandbox *sandbox, const struct system_call *call)
 long sandbox_put(struct sandbox *sandbox, uint64_t address, const void *bytes, size_t size)
 {
 	return instance_write(&sandbox->instance, address, bytes, size) ? 0 : -EFAULT;
+}
+
+long sandbox_put_optional(struct sandbox *sandbox, uint64_t address, const void *bytes, size_t size)
+{
+	return address ? sandbox_put(sandbox, address, bytes, size) : 0;
 }
 
 /* Every trial gets the same bytes, so that their outputs can be compared. */

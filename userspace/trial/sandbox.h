@@ -29,6 +29,7 @@ struct sandbox {
 	struct files files;
 	struct strands strands;
 	uint64_t mapped; /* bytes of new memory */
+	long ahead_ms; /* of the real time, by the sleeps that it has skipped */
 	bool loads; /* it has opened a file to read it */
 	struct stale stale;
 };
@@ -43,7 +44,7 @@ struct model {
 
 /* One table for each family of calls, ending with a NULL answer. */
 extern const struct model memory_models[], process_models[], descriptor_models[], path_models[],
-	transfer_models[], poll_models[], thread_models[];
+	transfer_models[], poll_models[], thread_models[], clock_models[];
 
 long sandbox_answer(struct sandbox *sandbox, const struct system_call *call);
 /* The first ending stands. Returns 0, for a model to return. */
@@ -54,6 +55,9 @@ model_fn model_succeed, model_really, model_refuse;
 
 /* Copies a result to the instance. Returns 0 or -EFAULT. */
 long sandbox_put(struct sandbox *sandbox, uint64_t address, const void *bytes, size_t size);
+/* The same, unless @address is NULL. */
+long sandbox_put_optional(struct sandbox *sandbox, uint64_t address, const void *bytes,
+			  size_t size);
 /* Returns how many bytes it has given, or -EFAULT. */
 long sandbox_put_random(struct sandbox *sandbox, uint64_t address, size_t size);
 /* A relative timespec in the instance, in milliseconds rounded up; negative for NULL. */

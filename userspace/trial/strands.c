@@ -13,6 +13,7 @@
 
 #include "context/libc.h"
 #include "process/tracee.h"
+#include "trial/clocks.h"
 #include "trial/sandbox.h"
 
 enum {
@@ -23,6 +24,7 @@ enum {
 	/* After so many polls that find nothing, or sleeps between them, a program is waiting. */
 	MAX_IDLE_POLLS = 100,
 	MAX_NAPS = 4,
+	LINGER_MS = 5000, /* a write that is put off for longer is not seen */
 	POLLING_MS = 100, /* a thread that sleeps no longer is polling for something */
 };
 
@@ -48,6 +50,7 @@ long strand_block(struct sandbox *sandbox, struct wait wait)
 
 	strand->wait = wait;
 	strand->changes = sandbox->files.changes;
+	strand->began_ms = sandbox->ahead_ms;
 	if (wait.kind == WAIT_SLEEP && strands_in_faulter(strands)) {
 		strands->naps += strands->polled;
 		strands->polled = false;
@@ -191,12 +194,14 @@ static int find_runnable(struct sandbox *sandbox)
 	return -1;
 }
 
-static bool expire(struct strand *strand, long longest_ms)
+static bool expire(struct sandbox *sandbox, struct strand *strand, long longest_ms)
 {
 	if (strand->wait.kind == WAIT_BUSY || strand->wait.timeout_ms < 0 ||
 	    strand->wait.timeout_ms > longest_ms || strand->expiries == MAX_EXPIRIES)
 		return false;
 	strand->expiries++;
+	if (strand->wait.timeout_ms <= LINGER_MS)
+		clocks_put_forward(sandbox, strand->began_ms + strand->wait.timeout_ms);
 	finish_call(strand, strand->wait.expired);
 	return true;
 }
@@ -240,7 +245,7 @@ static int find_helper(struct sandbox *sandbox)
 	struct strand *faulter = strands->all;
 	int busy;
 
-	if (!faulter->expiries && expire(faulter, LONG_MAX))
+	if (!faulter->expiries && expire(sandbox, faulter, LONG_MAX))
 		return 0;
 	busy = find_busy(strands);
 	if (busy >= 0)
@@ -250,10 +255,10 @@ static int find_helper(struct sandbox *sandbox)
 
 		if (!strand->examined)
 			examine(sandbox, i);
-		if (strand->wait.kind == WAIT_NONE || expire(strand, POLLING_MS))
+		if (strand->wait.kind == WAIT_NONE || expire(sandbox, strand, POLLING_MS))
 			return i;
 	}
-	return faulter->wait.kind == WAIT_SLEEP && expire(faulter, LONG_MAX) ? 0 : -1;
+	return faulter->wait.kind == WAIT_SLEEP && expire(sandbox, faulter, LONG_MAX) ? 0 : -1;
 }
 
 /* It has no clients and waits for events, so another thread has the terminal, and may be at work. */
@@ -426,11 +431,13 @@ bool strands_linger(struct sandbox *sandbox)
 	for (unsigned int i = 0; i < strands->count; i++) {
 		if (i && !strands->all[i].examined)
 			examine(sandbox, i);
-		any |= expire(&strands->all[i], LONG_MAX);
+		any |= expire(sandbox, &strands->all[i], LONG_MAX);
 	}
-	if (any)
-		schedule(sandbox);
-	return any;
+	if (!any)
+		return false;
+	clocks_put_forward(sandbox, sandbox->ahead_ms + LINGER_MS);
+	schedule(sandbox);
+	return true;
 }
 
 void strands_preempt(struct sandbox *sandbox)

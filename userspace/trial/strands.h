@@ -39,6 +39,7 @@ struct strand {
 	struct system_call call; /* that it is blocked in */
 	struct wait wait;
 	uint64_t changes; /* of the descriptors, when it blocked */
+	long began_ms; /* how far ahead the clocks were then */
 	unsigned int expiries, turns;
 	bool examined;
 	struct vectors

@@ -2,6 +2,7 @@
 #include <elf.h>
 #include <linux/audit.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "arch/aarch64/aarch64.h"
 #include "arch/aarch64/decode.h"
@@ -126,6 +127,15 @@ static uint64_t jmp_buf_pc(const uint64_t *words, uint64_t guard)
 	return words[JB_LR] ^ guard;
 }
 
+/* bti c; mov x8, #number; svc #0; ret */
+#define STUB(name)                                                                          \
+	{                                                                                   \
+		"__kernel_" #name,                                                          \
+		{                                                                           \
+			0xd2800008d503245f | (uint64_t)SYS_##name << 37, 0xd65f03c0d4000001 \
+		}                                                                           \
+	}
+
 const struct arch arch = {
 	.machine = EM_AARCH64,
 	.audit = AUDIT_ARCH_AARCH64,
@@ -164,6 +174,7 @@ const struct arch arch = {
 	.is_native = is_native,
 
 	.syscall_code = { "\x01\x00\x00\xd4", INSN_SIZE },
+	.clock_stubs = { STUB(clock_gettime), STUB(gettimeofday) },
 	.syscall_register = X8,
 	.forgets_calls = true,
 	.hides_register = true, /* x7, which then tells an entry from an exit */

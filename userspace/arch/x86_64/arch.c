@@ -6,6 +6,7 @@
 #include <linux/audit.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #define AT(name) offsetof(struct regs, user.name)
 #define CODE(text)                     \
@@ -130,6 +131,15 @@ static uint64_t jmp_buf_pc(const uint64_t *words, uint64_t guard)
 	return demangle(words[JB_PC], guard);
 }
 
+/* mov $number, %eax; syscall; ret */
+#define STUB(name)                                           \
+	{                                                    \
+		"__vdso_" #name,                             \
+		{                                            \
+			0xc3050f00000000b8 | SYS_##name << 8 \
+		}                                            \
+	}
+
 const struct arch arch = {
 	.machine = EM_X86_64,
 	.audit = AUDIT_ARCH_X86_64,
@@ -164,6 +174,7 @@ const struct arch arch = {
 	.is_native = is_native,
 
 	.syscall_code = CODE("\x0f\x05"),
+	.clock_stubs = { STUB(clock_gettime), STUB(gettimeofday), STUB(time) },
 	.map_low = MAP_32BIT,
 	.syscall_register = RAX,
 	.syscall_get = syscall_get,

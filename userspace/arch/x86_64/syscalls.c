@@ -53,6 +53,8 @@ static struct system_call generic(const struct system_call *call)
 		return CALL(SYS_POLL_MS, a[0], a[1], a[2]);
 	case SYS_select:
 		return CALL(SYS_SELECT_TIMEVAL, a[0], a[1], a[2], a[3], a[4]);
+	case SYS_time:
+		return CALL(SYS_SECONDS, a[0]);
 	case SYS_pause:
 		return CALL(SYS_rt_sigsuspend, 0);
 	case SYS_alarm:
