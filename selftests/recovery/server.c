@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -33,7 +34,7 @@ static pthread_spinlock_t spinlock;
 static sem_t semaphore, chores;
 static FILE *ledger;
 static int journal = -1, replica = -1;
-static long total, chore;
+static long total, chore, *mapped_total;
 static volatile int patience = -1;
 
 KEPT static void get(struct client *client, long key)
@@ -65,6 +66,15 @@ KEPT static void note(struct client *client, long key)
 	total++;
 	total += *find(key);
 	fprintf(ledger, "total %ld\n", total);
+	dprintf(client->fd, "value %ld\n", total);
+}
+
+/* It makes no system call either. */
+KEPT static void stamp(struct client *client, long key)
+{
+	total++;
+	total += *find(key);
+	*mapped_total = total;
 	dprintf(client->fd, "value %ld\n", total);
 }
 
@@ -253,7 +263,7 @@ static const struct {
 	{ "note", note },	  { "tally", under_tally }, { "queue", queue },
 	{ "insist", insist },	  { "build", build },	    { "wake", wake },
 	{ "notify", notify },	  { "hurry", hurry },	    { "stripe", under_stripe },
-	{ "commit", commit },
+	{ "commit", commit },	  { "stamp", stamp },
 };
 
 KEPT static void dispatch(struct client *client, char *line)
@@ -331,7 +341,10 @@ int main(int argc, char **argv)
 	pthread_t thread;
 
 	if (argc > 3)
-		journal = open(argv[3], O_WRONLY | O_CREAT | O_APPEND, 0600);
+		journal = open(argv[3], O_RDWR | O_CREAT | O_APPEND, 0600);
+	if (!ftruncate(journal, sizeof(total)))
+		mapped_total =
+			mmap(NULL, sizeof(total), PROT_WRITE | PROT_READ, MAP_SHARED, journal, 0);
 	ledger = journal < 0 ? NULL : fdopen(journal, "a");
 	sem_init(&semaphore, 0, 1);
 	sem_init(&chores, 0, 0);

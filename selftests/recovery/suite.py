@@ -936,6 +936,12 @@ class Servers(Protected):
                 self.serve("loop", name)
                 self.hangs_up("touch 0")
 
+    def test_a_mapped_file_of_locks_is_no_data(self):
+        for name in "data-shm", "lock.mdb":
+            with self.subTest(name):
+                self.serve("loop", name)
+                self.hangs_up("stamp 0")
+
     def test_work_in_the_background_has_no_client_to_hang_up_on(self):
         self.serve("loop")
         self.assertEqual(self.ask(self.user, "queue 0"), "value queued")
@@ -955,12 +961,16 @@ class Servers(Protected):
         self.serve("loop", "journal")
         self.dies("note 0")
 
+    def test_nor_one_that_is_stored_into_a_mapping_of_the_file(self):
+        self.serve("loop", "journal")
+        self.dies("stamp 0")
+
     def test_nor_one_that_the_probes_miss_by_taking_an_error_path(self):
         self.serve("loop", "journal")
         self.dies("commit 0")
 
     def test_nor_one_that_is_put_off_until_the_clock_says_so(self):
-        for clock in "clock_gettime", "gettimeofday", "time":
+        for clock in "clock_gettime", "gettimeofday", "time", "timerfd":
             with self.subTest(clock):
                 self.serve("waits", clock, program="timers")
                 self.hangs_up("get 0")

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * timers SOCKET waits|ticks [CLOCK]: a server of "get KEY" and "add KEY" that goes by the clock.
- * With a CLOCK, which is the function to tell the time by, it saves its total a while after a change.
+ * With a CLOCK, which is timerfd or a function that tells the time, it saves its total a while after
+ * a change.
  */
 #include <fcntl.h>
 #include <poll.h>
+#include <stdint.h>
 #include <sys/time.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "listener.h"
@@ -16,7 +19,7 @@ enum {
 };
 
 static struct pollfd polled[8];
-static nfds_t known = 1;
+static nfds_t known = 2; /* the listener and the timer come first */
 static const char *clock_name = "clock_gettime";
 static long total, save_at;
 static int journal = -1;
@@ -43,7 +46,11 @@ KEPT static void add(int fd, long key)
 {
 	total++;
 	total += *find(key);
-	save_at = now_ms() + SAVE_AFTER_MS;
+	if (!strcmp(clock_name, "timerfd"))
+		timerfd_settime(polled[1].fd, 0, &(struct itimerspec){ .it_value.tv_sec = 1 },
+				NULL);
+	else
+		save_at = now_ms() + SAVE_AFTER_MS;
 	dprintf(fd, "value %ld\n", total);
 }
 
@@ -63,7 +70,9 @@ KEPT static void serve(struct pollfd *client)
 KEPT static void serve_all(int patience)
 {
 	poll(polled, known, patience);
-	for (nfds_t i = 1; i < known; i++)
+	if (polled[1].revents && read(polled[1].fd, &(uint64_t){ 0 }, sizeof(uint64_t)) > 0)
+		save_at = 1;
+	for (nfds_t i = 2; i < known; i++)
 		if (polled[i].revents)
 			serve(&polled[i]);
 	if (polled->revents)
@@ -75,6 +84,7 @@ int main(int argc, char **argv)
 	int ticks = !strcmp(argv[2], "ticks");
 
 	*polled = (struct pollfd){ listen_at(argv[1]), POLLIN };
+	polled[1] = (struct pollfd){ timerfd_create(CLOCK_MONOTONIC, 0), POLLIN };
 	if (argc > 3) {
 		clock_name = argv[3];
 		journal = open("journal", O_WRONLY | O_CREAT | O_APPEND, 0600);

@@ -38,7 +38,7 @@ static const char *const plain_calls[] = {
 	"faccessat", "faccessat2", "getsockname", "getpeername", "getsockopt",
 	"ptrace", "process_vm_readv", "process_vm_writev", "wait4", "waitid", "kill", "tgkill",
 	"rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "rt_sigtimedwait", "sigaltstack",
-	"setitimer", "getitimer", "timer_create", "timer_settime", "timer_delete",
+	"setitimer", "getitimer", "timer_create", "timer_settime", "timer_delete", "timerfd_gettime",
 	"clock_gettime", "clock_getres", "clock_nanosleep", "gettimeofday", "time", "getrusage",
 	"getpid", "gettid", "getppid", "getuid", "geteuid", "getgid", "getegid", "getrandom", "uname",
 	"sysinfo", "prlimit64", "sched_getaffinity", "sched_setaffinity", "sched_yield", "getcpu",

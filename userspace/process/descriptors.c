@@ -12,13 +12,12 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/sysmacros.h>
+#include <sys/timerfd.h>
 #include <termios.h>
 #include <unistd.h>
 
 enum {
 	MAX_OPEN = 64,
-	/* Listeners, pipes and data files are opened before the thousands of clients come. */
-	MAX_SURVEYED = 256,
 	FIRST_EPHEMERAL_PORT = 32768, /* by default; connect() picks from there on */
 	MOVED_STREAMS = 16, /* where C shells keep them, followed by a copy of the first */
 	MEMORY_MAJOR = 1, /* /dev/null, /dev/zero, /dev/urandom */
@@ -125,13 +124,16 @@ static enum descriptor_kind kind_by_name(struct descriptor *descriptor)
 	if (matches(name, "anon_inode:*")) {
 		if (matches(name, "*eventfd*"))
 			return DESCRIPTOR_EVENT;
+		if (matches(name, "*timerfd*"))
+			return DESCRIPTOR_TIMER;
 		return matches(name, "*eventpoll*") ? DESCRIPTOR_EPOLL : DESCRIPTOR_OTHER;
 	}
 	descriptor->offset = lseek(descriptor->own, 0, SEEK_CUR);
 	descriptor->log = descriptor->flags & O_APPEND && matches(name, "@(*.log|*/log?(s)/*)");
 	descriptor->log_like = matches(name, LOG_LIKE);
 	descriptor->history_like = is_history_like(name);
-	descriptor->transient = matches(name, "@(*.pid|*.lock|*/LOCK|*.shm)");
+	descriptor->transient =
+		matches(name, "@(*.pid|*[-.]lock|*/LOCK|*/lock.*([!/])|*[-.]shm|/dev/shm/*)");
 	descriptor->draft = (descriptor->flags & (O_ACCMODE | O_APPEND)) == O_WRONLY &&
 			    descriptor->offset == descriptor->stat.st_size;
 	descriptor->transcript = descriptor->draft && matches(name, "*.log");
@@ -217,7 +219,7 @@ static struct descriptor *settle(struct descriptors *all, struct descriptor *des
 
 	if (!descriptor || descriptor->kind != DESCRIPTOR_PEER || !descriptor->port)
 		return descriptor;
-	for (int i = 0; descriptor->kind == DESCRIPTOR_PEER && i < MAX_SURVEYED &&
+	for (int i = 0; descriptor->kind == DESCRIPTOR_PEER && i < DESCRIPTORS_SURVEYED &&
 			(other = describe_next(all, &i));)
 		if (other->kind == DESCRIPTOR_LISTENER && other->port == descriptor->port)
 			descriptor->kind = DESCRIPTOR_ACCEPTED;
@@ -250,12 +252,12 @@ static bool serves(struct descriptors *all)
 	const struct descriptor *each;
 	bool listens = false;
 
-	for (int i = 0; i < MAX_SURVEYED && (each = descriptors_next(all, &i));) {
+	for (int i = 0; i < DESCRIPTORS_SURVEYED && (each = descriptors_next(all, &i));) {
 		if (each->number > STDERR_FILENO && each->kind == DESCRIPTOR_ACCEPTED)
 			return true;
 		listens |= each->number > STDERR_FILENO && each->kind == DESCRIPTOR_LISTENER;
 	}
-	return listens && (all->count > MAX_SURVEYED || !reads_keys(all));
+	return listens && (all->count > DESCRIPTORS_SURVEYED || !reads_keys(all));
 }
 
 bool descriptors_serve(struct descriptors *all)
@@ -304,15 +306,28 @@ static bool holds_data(struct descriptors *all, const struct descriptor *file)
 	       !descriptor_is_history(all, file);
 }
 
-bool descriptors_persist(struct descriptors *all)
+/* With an @inode of 0, any will do. */
+static bool has_data_file(struct descriptors *all, ino_t inode)
 {
 	struct descriptor *each;
 
-	for (int i = 0; i < MAX_SURVEYED && (each = describe_next(all, &i));)
+	for (int i = 0; i < DESCRIPTORS_SURVEYED && (each = describe_next(all, &i));)
 		if (each->number > STDERR_FILENO && each->kind == DESCRIPTOR_FILE &&
-		    holds_data(all, each))
+		    (!inode || each->stat.st_ino == inode) && holds_data(all, each))
 			return true;
-	return all->count > MAX_SURVEYED;
+	return false;
+}
+
+bool descriptors_persist(struct descriptors *all)
+{
+	return has_data_file(all, 0) || all->count > DESCRIPTORS_SURVEYED;
+}
+
+/* On overlayfs and btrfs, a mapping and a descriptor of one file name different devices. */
+bool descriptors_map_data(struct descriptors *all, const struct mapping *mapping)
+{
+	return mapping->flags & MAPPING_SHARED && mapping->inode &&
+	       has_data_file(all, mapping->inode);
 }
 
 /* socketpair() makes its two inodes one after the other, and nothing else tells a socket's peer. */
@@ -348,7 +363,7 @@ static struct descriptor *find_accepted_end(struct descriptors *all, struct desc
 
 	if (!read_addresses(all, end, false, ours))
 		return NULL;
-	for (int i = 0; i < MAX_SURVEYED && (each = descriptors_next(all, &i));)
+	for (int i = 0; i < DESCRIPTORS_SURVEYED && (each = descriptors_next(all, &i));)
 		if (each->kind == DESCRIPTOR_ACCEPTED && read_addresses(all, each, true, theirs) &&
 		    !memcmp(ours, theirs, sizeof(ours)))
 			return each;
@@ -365,7 +380,7 @@ struct descriptor *descriptors_other_end(struct descriptors *all, struct descrip
 	for (int number = end->number - 1; number <= end->number + 1; number += 2)
 		if ((each = describe(all, number)) && is_other_end(each, end))
 			return each;
-	for (int i = 0; i < MAX_SURVEYED && (each = describe_next(all, &i));)
+	for (int i = 0; i < DESCRIPTORS_SURVEYED && (each = describe_next(all, &i));)
 		if (is_other_end(each, end))
 			return each;
 	return NULL;
@@ -394,11 +409,19 @@ bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor
 	return locked;
 }
 
+bool descriptor_is_armed(struct descriptors *all, struct descriptor *timer)
+{
+	struct itimerspec left;
+
+	return !timerfd_gettime(descriptor_own(all, timer), &left) &&
+	       (left.it_value.tv_sec || left.it_value.tv_nsec);
+}
+
 bool descriptors_lock(struct descriptors *all)
 {
 	struct descriptor *each;
 
-	for (int i = 0; i < MAX_SURVEYED && (each = describe_next(all, &i));)
+	for (int i = 0; i < DESCRIPTORS_SURVEYED && (each = describe_next(all, &i));)
 		if (each->number > STDERR_FILENO && each->kind == DESCRIPTOR_FILE &&
 		    descriptor_is_locked(all, each))
 			return true;

@@ -10,8 +10,14 @@
 
 #define LOG_LIKE "*@([Ll]og|LOG|.out|.err)*"
 
+enum {
+	/* Listeners, pipes and data files are opened before the thousands of clients come. */
+	DESCRIPTORS_SURVEYED = 256
+};
+
 enum descriptor_kind {
-	DESCRIPTOR_OTHER, /* a timer, a signalfd, a device: nothing comes from it in a trial */
+	DESCRIPTOR_OTHER, /* a signalfd, a device: nothing comes from it in a trial */
+	DESCRIPTOR_TIMER,
 	DESCRIPTOR_FILE,
 	DESCRIPTOR_FOLDER,
 	DESCRIPTOR_NULL,
@@ -91,10 +97,13 @@ bool descriptors_is_history(struct descriptors *all, const char *path);
 bool descriptor_is_history(struct descriptors *all, const struct descriptor *file);
 /* Whether it holds a lock on its file, or some process has a record lock there. */
 bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor);
+bool descriptor_is_armed(struct descriptors *all, struct descriptor *timer);
 /* Whether the task has clients, or waits for some and not for a terminal's keys. */
 bool descriptors_serve(struct descriptors *all);
 /* Whether it has a file of data open for writing, or may have. */
 bool descriptors_persist(struct descriptors *all);
+/* Whether a store into @mapping changes such a file. */
+bool descriptors_map_data(struct descriptors *all, const struct mapping *mapping);
 /* Whether descriptor_is_locked() holds for any of its files. */
 bool descriptors_lock(struct descriptors *all);
 /* The other end of a pipe, a pair or a connection that it made, if it has that too; or NULL. */

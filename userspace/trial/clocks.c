@@ -43,6 +43,40 @@ void clocks_put_forward(struct sandbox *sandbox, long ahead_ms)
 	sandbox->ahead_ms = ahead_ms;
 }
 
+bool clocks_ring(struct sandbox *sandbox)
+{
+	struct files *files = &sandbox->files;
+	const struct descriptor *each;
+	bool any = false;
+
+	for (int i = 0; i < DESCRIPTORS_SURVEYED &&
+			(each = descriptors_next(&sandbox->context->descriptors, &i));)
+		if (each->kind == DESCRIPTOR_TIMER)
+			files_get(files, each->number);
+	for (struct file *file = files->opened; file; file = file->next_opened) {
+		if (!file->armed)
+			continue;
+		file_receive(files, file, (const char *)&(uint64_t){ 1 }, sizeof(uint64_t));
+		any = true;
+	}
+	return any;
+}
+
+static long model_set_timer(struct sandbox *sandbox, const struct system_call *call)
+{
+	struct file *timer = files_get(&sandbox->files, call->args[0]);
+	struct itimerspec setting;
+
+	if (!timer)
+		return -EBADF;
+	if (!instance_read(&sandbox->instance, call->args[2], &setting, sizeof(setting)))
+		return -EFAULT;
+	timer->armed = setting.it_value.tv_sec || setting.it_value.tv_nsec;
+	timer->input.size = 0;
+	return sandbox_put_optional(sandbox, call->args[3], &(struct itimerspec){ 0 },
+				    sizeof(setting));
+}
+
 /* Another task's CPU clock has a negative id. Ours stands in for it. */
 static int read_clock(const struct sandbox *sandbox, clockid_t clock, struct timespec *now)
 {
@@ -87,5 +121,6 @@ const struct model clock_models[] = {
 	{ SYS_clock_gettime, model_clock },
 	{ SYS_gettimeofday, model_time_of_day },
 	{ SYS_SECONDS, model_seconds },
+	{ SYS_timerfd_settime, model_set_timer },
 	{ 0 },
 };

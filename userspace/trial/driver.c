@@ -143,6 +143,20 @@ static void on_stopped(struct driver *driver)
 	}
 }
 
+/* The first store into each part of a shared mapping faults. */
+static bool lets_store(struct sandbox *sandbox, const siginfo_t *info)
+{
+	struct context *context = sandbox->context;
+	uint64_t address = (uint64_t)info->si_addr;
+
+	if (info->si_signo != SIGSEGV || info->si_code != SEGV_ACCERR ||
+	    !instance_unshare(&sandbox->instance, address))
+		return false;
+	sandbox->outcome->stored += descriptors_map_data(
+		&context->descriptors, program_mapping(&context->program, address));
+	return true;
+}
+
 /* Signals from outside, such as a terminal's, are for the task and not for its clone. */
 static bool concerns_trial(struct driver *driver, const struct stop *stop, bool step)
 {
@@ -154,9 +168,7 @@ static bool concerns_trial(struct driver *driver, const struct stop *stop, bool 
 		on_stopped(driver);
 	if (stop_is_step(stop))
 		return step;
-	return is_fault(info) &&
-	       !(info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR &&
-		 instance_unshare(&driver->sandbox.instance, (uint64_t)info->si_addr));
+	return is_fault(info) && !lets_store(&driver->sandbox, info);
 }
 
 struct stop driver_run(struct driver *driver, bool step, int signal)

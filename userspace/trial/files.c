@@ -47,6 +47,8 @@ static struct file *from_origin(struct files *files, struct descriptor *origin)
 			    descriptor_is_history(&files->context->descriptors, origin);
 	file->log_like = origin->log_like;
 	file->random = origin->random;
+	file->armed = origin->kind == DESCRIPTOR_TIMER &&
+		      descriptor_is_armed(&files->context->descriptors, origin);
 	*table_slot(&files->by_origin, origin->alias) = (uint64_t)file;
 	return file;
 }
@@ -158,7 +160,7 @@ unsigned int file_events(const struct file *file)
 	if (file->shut)
 		return POLLIN | POLLOUT | POLLHUP | POLLRDHUP;
 	if (file->kind == DESCRIPTOR_LISTENER || file->kind == DESCRIPTOR_EPOLL ||
-	    file->kind == DESCRIPTOR_OTHER)
+	    file->kind == DESCRIPTOR_OTHER || (file->kind == DESCRIPTOR_TIMER && !file->input.size))
 		return 0;
 	if (file->input.size || file->kind == DESCRIPTOR_FILE || file->kind == DESCRIPTOR_NULL)
 		return POLLIN | POLLOUT;

@@ -33,6 +33,7 @@ struct file {
 	bool dispensable; /* it has no name, or is a history of commands */
 	bool log_like;
 	bool random; /* a device that gives random bytes */
+	bool armed; /* a timer that is running */
 	bool locked, lock_known;
 	uint64_t drafted; /* bytes written to a draft */
 	bool shut; /* by shutdown(), in both directions */

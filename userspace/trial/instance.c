@@ -22,10 +22,14 @@ enum {
 	MAX_COPY = 64 << 10, /* the largest page */
 };
 
-static bool is_real_shared(const struct instance *instance, const struct mapping *mapping)
+/* A store must not reach the outside, or must be seen because it would have changed a file. */
+static bool is_guarded(const struct instance *instance, const struct mapping *mapping)
 {
-	return instance->context->incident->shares_memory && mapping &&
-	       mapping->flags & MAPPING_SHARED;
+	struct context *context = instance->context;
+
+	return mapping && mapping->flags & MAPPING_SHARED &&
+	       (context->incident->shares_memory ||
+		descriptors_map_data(&context->descriptors, mapping));
 }
 
 /* Anonymous shared memory has no file to map again privately, so we copy on write by hand. */
@@ -40,7 +44,7 @@ static int protect_shared(struct instance *instance)
 						 mapping->prot & ~PROT_WRITE } };
 		long err;
 
-		if (!is_real_shared(instance, mapping) || !(mapping->prot & PROT_WRITE))
+		if (!(mapping->prot & PROT_WRITE) || !is_guarded(instance, mapping))
 			continue;
 		/* ENOMEM is for an area that MADV_DONTFORK has kept out of the clone. */
 		err = instance_call(instance, &protect);
@@ -270,7 +274,7 @@ bool instance_shares(struct instance *instance, uint64_t address, uint64_t size)
 	for (unsigned int i = 0; i < program->mapping_count; i++) {
 		const struct mapping *mapping = &program->mappings[i];
 
-		if (is_real_shared(instance, mapping) && address < mapping->end &&
+		if (is_guarded(instance, mapping) && address < mapping->end &&
 		    (mapping->start <= address || mapping->start - address < size))
 			return true;
 	}
@@ -286,7 +290,7 @@ bool instance_unshare(struct instance *instance, uint64_t address)
 	char bytes[MAX_COPY];
 	ssize_t size;
 
-	if (!is_real_shared(instance, mapping) || !(mapping->prot & PROT_WRITE))
+	if (!is_guarded(instance, mapping) || !(mapping->prot & PROT_WRITE))
 		return false;
 	part.address = MAX(address & -unit, mapping->start);
 	part.size = MIN((address | (unit - 1)) + 1, mapping->end) - part.address;

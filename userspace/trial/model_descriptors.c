@@ -181,6 +181,8 @@ static long model_create(struct sandbox *sandbox, const struct system_call *call
 
 	if (call->number == SYS_eventfd2)
 		kind = DESCRIPTOR_EVENT;
+	else if (call->number == SYS_timerfd_create)
+		kind = DESCRIPTOR_TIMER;
 	else if (call->number == SYS_epoll_create1)
 		kind = DESCRIPTOR_EPOLL;
 	else if (call->number == SYS_socket && call->args[0] == AF_UNIX &&

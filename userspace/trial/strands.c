@@ -433,7 +433,7 @@ bool strands_linger(struct sandbox *sandbox)
 			examine(sandbox, i);
 		any |= expire(sandbox, &strands->all[i], LONG_MAX);
 	}
-	if (!any)
+	if (!clocks_ring(sandbox) && !any)
 		return false;
 	clocks_put_forward(sandbox, sandbox->ahead_ms + LINGER_MS);
 	schedule(sandbox);

@@ -81,7 +81,7 @@ void strands_preempt(struct sandbox *sandbox);
 /* Has a line arrive for the strand that waits for input; or with NULL, the end of the input. */
 void strands_type(struct sandbox *sandbox, const char *line);
 
-/* Lets time pass for each strand that waits with a timeout. Returns false if there is none. */
+/* Lets time pass for each timer, and each wait with a timeout. Returns false if there is none. */
 bool strands_linger(struct sandbox *sandbox);
 
 int strands_wake(struct sandbox *sandbox, uint64_t futex, int most);
