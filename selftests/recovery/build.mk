@@ -4,13 +4,13 @@ SUBJECT := $(B)/selftests/recovery
 SUBJECT_FLAGS := -D_GNU_SOURCE -D_FORTIFY_SOURCE=2 $(WARNINGS) -Wno-clobbered -Wno-infinite-recursion -O2 -s \
 	$(BRANCH_FLAGS)
 
-TESTS += selftests/recovery/suite.py selftests/recovery/runtimes.py selftests/recovery/guest
+TESTS += $(addprefix selftests/recovery/,suite.py servers.py runtimes.py guest)
 SUBJECTS := $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
 	plugin.so editor completer errors leftovers statics manners talker reader own_string delegate \
 	library recursions totals loops interrupts numbers climbs keeper remnants muddles rounds streams \
 	doubter timers)
 TEST_NEEDS += $(SUBJECTS)
-ARM64_INSIDE += selftests/recovery/suite.py
+ARM64_INSIDE += selftests/recovery/suite.py selftests/recovery/servers.py
 ARM64_TESTS += selftests/recovery/guest
 ARM64_NEEDS += $(SUBJECTS)
 TEST_PACKAGES += g++ lua5.4 perl ruby php-cli libreadline-dev

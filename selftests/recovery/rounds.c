@@ -52,6 +52,27 @@ KEPT static void flat_loop(int listener, uint32_t events, int hurries)
 	}
 }
 
+/* One round of flat_loop(), with as many events as there are. */
+KEPT static void take_events(int listener, uint32_t wanted)
+{
+	struct epoll_event events[8];
+
+	for (int i = epoll_wait(epoll, events, 8, -1); i-- > 0;) {
+		int fd = events[i].data.fd;
+		char request[16];
+
+		if (fd == listener) {
+			events[i] =
+				(struct epoll_event){ wanted, { .fd = accept(fd, NULL, NULL) } };
+			epoll_ctl(epoll, EPOLL_CTL_ADD, events[i].data.fd, &events[i]);
+		} else if (read(fd, request, sizeof(request)) > 4) {
+			dprintf(fd, "value %ld\n", *find(request[4] - '0'));
+		} else {
+			close(fd);
+		}
+	}
+}
+
 static struct pollfd polled[8];
 static nfds_t known = 1, listed;
 
@@ -115,6 +136,10 @@ int main(int argc, char **argv)
 	pthread_t thread;
 
 	dprintf(STDOUT_FILENO, "ready\n");
+	if (strstr(argv[2], "batches"))
+		for (set_up(listener);;)
+			take_events(listener,
+				    strstr(argv[2], "edges") ? EPOLLIN | EPOLLET : EPOLLIN);
 	if (!strcmp(argv[2], "lists"))
 		listing_loop(listener);
 	if (strcmp(argv[2], "strict"))

@@ -217,6 +217,40 @@ KEPT static void notify(struct client *client, long key)
 	close(monitor);
 }
 
+KEPT static void visit(struct client *client, long key)
+{
+	get(client, key);
+	dprintf(journal, "12:00:00 ");
+	dprintf(journal, "visited %ld\n", key);
+}
+
+/* The answer would come from another server, in a later round of the loop. */
+KEPT static void pass_on(const char *method, long key)
+{
+	struct sockaddr_un address = { AF_UNIX, "monitor" };
+	long value = *find(key);
+	int upstream = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+
+	if (!connect(upstream, (struct sockaddr *)&address, sizeof(address)) && method)
+		dprintf(upstream, "%s /%ld HTTP/1.1\r\n\r\n", method, value);
+	served++;
+}
+
+KEPT static void fetch(struct client *client, long key)
+{
+	pass_on("GET", key);
+}
+
+KEPT static void post(struct client *client, long key)
+{
+	pass_on("POST", key);
+}
+
+KEPT static void call(struct client *client, long key)
+{
+	pass_on(NULL, key);
+}
+
 #define UNDER(name, take, give, lock)                          \
 	KEPT static void name(struct client *client, long key) \
 	{                                                      \
@@ -263,7 +297,8 @@ static const struct {
 	{ "note", note },	  { "tally", under_tally }, { "queue", queue },
 	{ "insist", insist },	  { "build", build },	    { "wake", wake },
 	{ "notify", notify },	  { "hurry", hurry },	    { "stripe", under_stripe },
-	{ "commit", commit },	  { "stamp", stamp },
+	{ "commit", commit },	  { "stamp", stamp },	    { "visit", visit },
+	{ "fetch", fetch },	  { "post", post },	    { "call", call },
 };
 
 KEPT static void dispatch(struct client *client, char *line)

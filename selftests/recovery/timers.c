@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * timers SOCKET waits|ticks [CLOCK]: a server of "get KEY" and "add KEY" that goes by the clock.
- * With a CLOCK, which is timerfd or a function that tells the time, it saves its total a while after
- * a change.
+ * A while after a change, it sends its total to the client that has said "follow". With a CLOCK,
+ * which is timerfd or a function that tells the time, it saves the total then too.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -22,7 +22,7 @@ static struct pollfd polled[8];
 static nfds_t known = 2; /* the listener and the timer come first */
 static const char *clock_name = "clock_gettime";
 static long total, save_at;
-static int journal = -1;
+static int journal = -1, replica = -1;
 
 static long now_ms(void)
 {
@@ -54,12 +54,20 @@ KEPT static void add(int fd, long key)
 	dprintf(fd, "value %ld\n", total);
 }
 
+KEPT static void follow(int fd, long key)
+{
+	replica = fd;
+	dprintf(fd, "value following\n");
+}
+
 KEPT static void serve(struct pollfd *client)
 {
 	char request[16];
 
 	if (read(client->fd, request, sizeof(request)) > 4) {
-		(*request == 'a' ? add : get)(client->fd, request[4] - '0');
+		(*request == 'a' ? add :
+		 *request == 'f' ? follow :
+				   get)(client->fd, request[4] - '0');
 	} else {
 		close(client->fd);
 		client->fd = -1;
@@ -101,6 +109,7 @@ int main(int argc, char **argv)
 		}
 		if (save_at && now_ms() >= save_at) {
 			dprintf(journal, "total %ld\n", total);
+			dprintf(replica, "total %ld\n", total);
 			save_at = 0;
 		}
 	}

@@ -66,7 +66,7 @@ static void describe_scene(struct search *search)
 	scene->in_stream = is_in_stream(context);
 	scene->traced_client = NO_CLIENT;
 	scene->main_process = context->incident->main_process;
-	scene->persists = search->trials.lingers = descriptors_persist(&context->descriptors);
+	scene->persists = descriptors_persist(&context->descriptors);
 	scene->serves = descriptors_serve(&context->descriptors);
 	scene->locks_files = !scene->serves && descriptors_lock(&context->descriptors);
 

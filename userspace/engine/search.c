@@ -59,6 +59,14 @@ static unsigned int percent_for(const struct search *search, const struct candid
 								    TRIAL_PERCENT;
 }
 
+/* What a server sends later is seen in its probes, and set beside the others only if there is any. */
+static bool lingers(const struct scene *scene, bool probe)
+{
+	for (unsigned int i = 0; i < scene->trial_count; i++)
+		probe |= scene->trials[i]->later && scene->trials[i]->later->peer_count;
+	return scene->persists || (scene->serves && probe);
+}
+
 void search_run(struct search *search, struct candidate *candidate, bool probe)
 {
 	unsigned int short_frame = search_short_frame(search, candidate);
@@ -73,6 +81,7 @@ void search_run(struct search *search, struct candidate *candidate, bool probe)
 	trial.lends = candidate->lends;
 	candidate->outcome = new_outcome(search);
 	search->trials.follows_up = !candidate->rollback && !search->trials.max_steps;
+	search->trials.lingers = lingers(&search->scene, probe);
 	search->trials.budget_ns = share_ns(search, percent_for(search, candidate));
 	if (!trials_are_late(&search->trials) &&
 	    plan_lower(search->context, &plan, &trial.patch, &trial.signal_frames))
@@ -97,6 +106,7 @@ const struct outcome *search_go_on(struct search *search)
 	outcome = new_outcome(search);
 	search->trials.budget_ns = share_ns(search, TRIAL_PERCENT) / 2;
 	search->trials.follows_up = true;
+	search->trials.lingers = lingers(&search->scene, true);
 	trial_go_on(&search->trials, outcome);
 	scene_add(&search->scene, outcome, PROBE_WHOLE);
 	return search->scene.unharmed = outcome;

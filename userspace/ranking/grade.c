@@ -27,13 +27,18 @@ static bool is_chore(const struct outcome *outcome, const struct scene *scene)
 	return scene->idle && outcome->waits_for_thread && logs_more(outcome, scene->idle);
 }
 
-/* It has left the loop that watches them, or has skipped the code that lists them for the wait. */
-static bool ignores_clients(const struct outcome *outcome, const struct scene *scene)
+/*
+ * It discards the frame that holds their events, which are told only once. Or it has left the loop
+ * that watches them, or has skipped the code that lists them for the wait.
+ */
+static bool ignores_clients(const struct candidate *candidate, const struct scene *scene)
 {
-	const struct outcome *probe = scene->waiting;
+	const struct outcome *outcome = candidate->outcome, *probe = scene->waiting;
 
 	if (!probe || !probe->watches_by || outcome->ending != ENDING_WAITS)
 		return false;
+	if (outcome->hears_once && candidate_discards(candidate) > probe->rest)
+		return true;
 	if (outcome->watches_by != probe->watches_by && outcome->rest > probe->rest)
 		return true;
 	return outcome->sockets + 1 < probe->sockets;
@@ -53,7 +58,9 @@ struct judgement for_client(const struct candidate *candidate, const struct scen
 	flaw = half_done(candidate, scene);
 	if (flaw)
 		return rejected(flaw);
-	if (ignores_clients(outcome, scene))
+	if (only_relays(outcome))
+		return guessed("the request is passed on all the same");
+	if (ignores_clients(candidate, scene))
 		return rejected("the other clients would no longer be heard");
 	if (informed || candidate->plan.hangs_up)
 		return judgement;

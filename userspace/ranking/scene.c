@@ -2,6 +2,7 @@
 #include "ranking/scene.h"
 
 #include <sys/param.h>
+#include <sys/syscall.h>
 
 static const struct outcome nothing;
 
@@ -21,7 +22,7 @@ static bool differs_at(const struct outcome *outcome, const struct outcome *idle
 	const struct peer *b = outcome_peer(idle, fd) ?: &silent;
 
 	return a->size > b->size || (outcome->ending == ENDING_WAITS && a->size != b->size) ||
-	       (a->closed && !b->closed);
+	       (a->closed && !b->closed) || (a->talks > b->talks && !a->accepted);
 }
 
 static void note_peer(struct audience *audience, const struct peer *peer)
@@ -62,14 +63,46 @@ static bool only_exports(const struct outcome *outcome)
 	return outcome->stored == outcome->exported && !outcome->makes_files;
 }
 
+bool only_relays(const struct outcome *outcome)
+{
+	bool fetches = false;
+
+	for (unsigned int i = 0; i < outcome->peer_count; i++) {
+		if (outcome->peers[i].fetches < outcome->peers[i].talks)
+			return false;
+		fetches |= outcome->peers[i].fetches;
+	}
+	return fetches && outcome_waits(outcome) &&
+	       (outcome->sockets || outcome->watches_by == SYS_epoll_pwait ||
+		outcome->watches_by == SYS_epoll_pwait2);
+}
+
 /* Replies that were queued before the fault go out in every trial. What varies is the operation's. */
 static void note_trial(struct audience *audience, const struct outcome *outcome,
 		       const struct outcome *idle)
 {
 	audience->others |= outcome->crowded;
-	for (unsigned int i = 0; i < outcome->peer_count; i++)
+	for (unsigned int i = 0; i < outcome->peer_count && !only_relays(outcome); i++)
 		if (differs_at(outcome, idle, outcome->peers[i].fd))
 			note_peer(audience, &outcome->peers[i]);
+}
+
+/* A replica may be sent a change only with the next tick. Anybody may be sent a heartbeat. */
+static bool tells_others_later(const struct scene *scene, int client)
+{
+	for (unsigned int i = 0; i < scene->trial_count && scene->idle; i++) {
+		const struct outcome *later = scene->trials[i]->later;
+
+		for (unsigned int j = 0; later && scene->probes[i] && j < later->peer_count; j++) {
+			const struct peer *peer = &later->peers[j];
+			const struct peer *usual =
+				outcome_peer(scene->idle->later ?: &nothing, peer->fd);
+
+			if (peer->fd != client && peer->size > (usual ? usual->size : 0))
+				return true;
+		}
+	}
+	return false;
 }
 
 static uint64_t sent_by(const struct outcome *outcome)
@@ -126,6 +159,7 @@ struct audience scene_audience(const struct scene *scene)
 	if (audience.client == NO_CLIENT)
 		audience.client = asker;
 	audience.others |= asker != NO_CLIENT && asker != audience.client && !audience.passed;
+	audience.others |= tells_others_later(scene, audience.client);
 	return audience;
 }
 

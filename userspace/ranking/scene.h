@@ -77,6 +77,8 @@ static inline bool scene_finishes(const struct scene *scene, unsigned int index)
 
 void scene_add(struct scene *scene, const struct outcome *outcome, enum probe probe);
 struct audience scene_audience(const struct scene *scene);
+/* Whether it passes a request that only reads on to another server, and goes back to its loop. */
+bool only_relays(const struct outcome *outcome);
 /* The most that @client was sent when the operation went on. */
 uint64_t scene_longest_reply(const struct scene *scene, int client);
 /* The locks that the program keeps even when nothing is discarded. */

@@ -3,6 +3,8 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/uio.h>
@@ -14,6 +16,7 @@
 enum {
 	MAX_BUFFERED = 64 << 10,
 	MAX_STREAMS = 32,
+	MAX_REQUEST_LINE = 8 << 10,
 	MAX_RECORDS = 128,
 	MAX_ROOT_DISTANCE = 512,
 };
@@ -79,8 +82,8 @@ static void show(struct sandbox *sandbox, const char *bytes, size_t size, size_t
 	note_text(sandbox, &sandbox->outcome->shown, bytes + stale, size - stale, total - stale);
 }
 
-/* A line of a log is text that tells the time of day. A journal's records are data. */
-static bool is_log_line(const char *bytes, size_t size)
+/* A line of a log is text that tells the time. A journal's records are data. */
+static bool is_timed_text(const char *bytes, size_t size)
 {
 	static const char form[] = "00:00:00";
 	size_t matched = 0;
@@ -98,7 +101,17 @@ static bool is_log_line(const char *bytes, size_t size)
 		timed |= matched == strlen(form);
 		matched %= strlen(form);
 	}
-	return timed && bytes[size - 1] == '\n';
+	return timed;
+}
+
+/* A server's journal may well be called data.log. It may write a log's line in several parts. */
+static bool is_appended_log(struct sandbox *sandbox, struct file *file, const char *bytes,
+			    size_t size)
+{
+	if (!file->origin || !file->origin->log)
+		return false;
+	file->timed |= is_timed_text(bytes, size);
+	return file->timed || !descriptors_serve(&sandbox->context->descriptors);
 }
 
 /* It was emptied when it was opened, so it is no journal to be replayed. */
@@ -116,12 +129,13 @@ static bool is_transcript(struct sandbox *sandbox, const struct file *file, cons
 
 static bool is_log(struct sandbox *sandbox, struct file *file, const char *bytes, size_t size)
 {
-	if (file->kind == DESCRIPTOR_SYSLOG || (file->origin && file->origin->log) ||
+	if (file->kind == DESCRIPTOR_SYSLOG || is_appended_log(sandbox, file, bytes, size) ||
 	    is_transcript(sandbox, file, bytes, size) ||
 	    file_same(file, files_standard(&sandbox->files, STDERR_FILENO)))
 		return true;
 	return (file->log_like || file->kind == DESCRIPTOR_PIPE) &&
-	       (file->flags & O_ACCMODE) == O_WRONLY && is_log_line(bytes, size);
+	       (file->flags & O_ACCMODE) == O_WRONLY && is_timed_text(bytes, size) &&
+	       bytes[size - 1] == '\n';
 }
 
 static struct peer *peer_of(struct outcome *outcome, const struct file *file)
@@ -139,11 +153,31 @@ static struct peer *peer_of(struct outcome *outcome, const struct file *file)
 	return peer;
 }
 
+/* By RFC 9110, whoever sends one of these asks for no change. */
+static bool is_safe_request(const char *bytes, size_t size)
+{
+	const char *end = memmem(bytes, size, "\r\n", 2);
+	char line[MAX_REQUEST_LINE];
+
+	snprintf(line, sizeof(line), "%.*s", end ? (int)(end - bytes) : 0, bytes);
+	return !fnmatch("@(GET|HEAD) * HTTP/1.[01]", line, FNM_EXTMATCH);
+}
+
+void evidence_connected(struct sandbox *sandbox, struct file *file)
+{
+	peer_of(sandbox->outcome, file)->talks += !file->used;
+	file->used = true;
+}
+
 static void send_to_peer(struct sandbox *sandbox, struct file *file, const char *bytes, size_t size,
 			 size_t total)
 {
 	struct peer *peer = peer_of(sandbox->outcome, file);
 
+	evidence_connected(sandbox, file);
+	peer->fetches +=
+		!file->sent && file->kind == DESCRIPTOR_PEER && is_safe_request(bytes, size);
+	file->sent = true;
 	peer->size += total;
 	for (size_t i = 0; i < size; i++)
 		peer->digest = hash_mix(peer->digest, bytes[i]);

@@ -12,6 +12,7 @@ void evidence_begin(struct sandbox *sandbox);
 /* It takes a write as text_append() does. */
 void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const char *bytes,
 		      size_t size, size_t total);
+void evidence_connected(struct sandbox *sandbox, struct file *file);
 void evidence_closed(struct sandbox *sandbox, struct file *file);
 /* Whether our message has been written yet, if only to stdout's buffer. */
 bool evidence_told(struct sandbox *sandbox);

@@ -32,10 +32,13 @@ struct file {
 	struct contents contents;
 	bool dispensable; /* it has no name, or is a history of commands */
 	bool log_like;
+	bool timed; /* it has been sent text that tells the time */
 	bool random; /* a device that gives random bytes */
 	bool armed; /* a timer that is running */
 	bool locked, lock_known;
 	uint64_t drafted; /* bytes written to a draft */
+	bool used; /* it leads to a peer, and has been connected or written to */
+	bool sent; /* the latter */
 	bool shut; /* by shutdown(), in both directions */
 
 	struct channel input;

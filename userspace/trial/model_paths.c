@@ -14,7 +14,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "trial/sandbox.h"
+#include "trial/evidence.h"
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -211,14 +211,23 @@ static bool names_no_socket(struct sandbox *sandbox, const struct system_call *c
 	return own < 0 ? own == -ENOENT : finish(own, false);
 }
 
-/* Nobody answers a trial. A log needs no answer, and a socket that is not there would give none. */
+/*
+ * Nobody answers a trial. A log needs no answer, a socket that is not there would give none, and a
+ * server that does not block goes back to its loop without one.
+ */
 static long model_connect(struct sandbox *sandbox, const struct system_call *call)
 {
 	struct file *file = files_get(&sandbox->files, call->args[0]);
 
 	if (file && file->kind == DESCRIPTOR_SYSLOG)
 		return 0;
-	return names_no_socket(sandbox, call) ? -ENOENT : model_refuse(sandbox, call);
+	if (names_no_socket(sandbox, call))
+		return -ENOENT;
+	if (!file || !(file->flags & O_NONBLOCK) ||
+	    !descriptors_serve(&sandbox->context->descriptors))
+		return model_refuse(sandbox, call);
+	evidence_connected(sandbox, file);
+	return 0;
 }
 
 static bool names_history(struct sandbox *sandbox, uint64_t address)

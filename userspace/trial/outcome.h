@@ -21,6 +21,8 @@ struct peer {
 	bool accepted;
 	bool passed; /* one end of a pair, as a client passes to a local server */
 	bool closed;
+	unsigned int talks,
+		fetches; /* connections used, and those that begin with a safe request */
 	uint64_t size, digest;
 };
 
@@ -94,6 +96,7 @@ struct outcome {
 	struct peer peers[OUTCOME_MAX_PEERS];
 	unsigned int peer_count;
 	bool crowded; /* there were more */
+	const struct outcome *later; /* what a server does once its timers expire, or NULL */
 
 	/* What the sequel does, where the program waits for a command. */
 	enum ending next_ending;

@@ -104,6 +104,19 @@ static void prepare(struct driver *driver)
 		hide_later_input(driver);
 }
 
+static void linger(struct driver *driver, struct outcome *outcome)
+{
+	struct sandbox *sandbox = &driver->sandbox;
+	struct outcome *later;
+
+	if (!strands_linger(sandbox))
+		return;
+	driver_run_on(driver);
+	later = program_alloc(&sandbox->context->program, sizeof(*later));
+	*later = *sandbox->outcome;
+	outcome->later = later;
+}
+
 static void finish(struct driver *driver)
 {
 	struct sandbox *sandbox = &driver->sandbox;
@@ -119,8 +132,8 @@ static void finish(struct driver *driver)
 	sandbox->outcome = &next;
 	if (driver->trials->lingers) {
 		evidence_flush(sandbox);
-		if (!outcome->reads_input && strands_linger(sandbox))
-			driver_run_on(driver);
+		if (!outcome->reads_input)
+			linger(driver, outcome);
 		outcome->stored += next.stored;
 	}
 	if (outcome->reads_input)
