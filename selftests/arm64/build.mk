@@ -14,7 +14,7 @@ endif
 
 .PHONY: test-arm64 check-arm64 arm64-lint arm64-run
 test-arm64: ## Set up, lint and test for arm64, in a guest
-	@scripts/need $(BUILD_PACKAGES) clang-tidy sparse python3 git qemu-system-arm
+	@scripts/need $(BUILD_PACKAGES) clang-tidy flex sparse python3 git qemu-system-arm
 	@$(SUBMAKE) -s ARCH=aarch64 arm64-lint
 	@$(SUBMAKE) -s ARCH=aarch64 arm64-run
 

@@ -8,12 +8,12 @@ TESTS += $(addprefix selftests/recovery/,suite.py servers.py runtimes.py guest)
 SUBJECTS := $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
 	plugin.so editor completer errors leftovers statics manners talker reader own_string delegate \
 	library recursions totals loops interrupts numbers climbs keeper remnants muddles rounds streams \
-	doubter timers)
+	doubter timers scanner scanner-reentrant)
 TEST_NEEDS += $(SUBJECTS)
 ARM64_INSIDE += selftests/recovery/suite.py selftests/recovery/servers.py
 ARM64_TESTS += selftests/recovery/guest
 ARM64_NEEDS += $(SUBJECTS)
-TEST_PACKAGES += g++ lua5.4 perl ruby php-cli libreadline-dev
+TEST_PACKAGES += flex g++ lua5.4 perl ruby php-cli libreadline-dev
 GUEST_PACKAGES += libreadline-dev
 
 # Optimised and stripped, as Debian's programs are.
@@ -29,6 +29,12 @@ $(SUBJECT)/session-static: VARIANT := -static
 $(SUBJECT)/session-%: selftests/recovery/session.c selftests/recovery/victim.h
 	@mkdir -p $(@D)
 	$(CC) $(SUBJECT_FLAGS) $(VARIANT) -o $@ $<
+
+$(SUBJECT)/scanner-reentrant: VARIANT := --reentrant -DSCANNER=scanner
+$(SUBJECT)/scanner $(SUBJECT)/scanner-reentrant: selftests/recovery/scanner.l selftests/recovery/victim.h $(BRANCH_GUARD)
+	@mkdir -p $(@D)
+	flex $(VARIANT) -o $@.c $<
+	$(CC) $(SUBJECT_FLAGS) -w -I$(<D) -o $@ $@.c $(BRANCH_LINK)
 
 $(SUBJECT)/plugin.so: selftests/recovery/plugin.c selftests/recovery/victim.h
 	@mkdir -p $(@D)

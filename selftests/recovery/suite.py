@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
 """Which way out is chosen, and when none is. $BACKEND is ptrace (the default) or module."""
+import itertools
 import json
 import os
 import pty
@@ -817,9 +818,25 @@ class Pipes(Protected):
                 outcome = self.outcome(*words, lines=f"1\n0\n2\n{end}", program="reader")
                 self.assertEqual(outcome[:2], (0, f"> value 7\n> \n{NULL}\n> value 14\n> "))
 
+    def test_nor_are_those_that_a_flex_scanner_has(self):
+        for program, words, end in itertools.product(["scanner", "scanner-reentrant"],
+                                                     [[], ["-eager"]], ["", "quit\n"]):
+            with self.subTest([program, words, end]):
+                outcome = self.outcome(*words, lines=f"1\n0\n20\n3\n{end}", program=program)
+                self.assertEqual(outcome[:2], (0, f"value 7\n\n{NULL}\nvalue 140\nvalue 21\n"))
+
     def test_nor_is_their_answer_taken_for_that_of_a_command_that_has_none(self):
         outcome = self.outcome("-quiet", lines="1\n0\n2\n", program="reader")
         self.assertEqual(outcome[:2], (0, "value 7\nvalue 14\n"))
+
+    def test_no_report_is_made_that_has_the_next_of_them_skipped(self):
+        outcome = self.outcome("-skips", lines="1\n0\n2\n3\n", program="reader")
+        self.assertEqual(outcome[0], 0)
+        self.assertRegex(outcome[1], "(?s)value 7.*value 14.*value 21")
+
+    def test_no_rest_of_a_line_that_was_being_edited_runs(self):
+        status, output, _ = self.outcome(lines="1\t3\n2\n", program="completer")
+        self.assertEqual(status, -signal.SIGSEGV, output)
 
     def test_a_command_that_has_no_answer_loses_none(self):
         self.assertEqual(self.outcome("-settings", lines="1\n0\n2\n")[:2], (0, ""))

@@ -8,12 +8,6 @@
 
 #include "context/libc.h"
 
-enum {
-	CHUNK = 64 << 10,
-	MAX_SCANNED = 32 << 20,
-	MAX_PER_MAPPING = 16 << 20,
-};
-
 static const char *const words[] = { "quit", "exit", "bye", "halt" };
 
 /* It may have punctuation ahead of the word, as in "(exit)" and ":quit", but no indentation. */
@@ -33,12 +27,11 @@ static bool is_farewell(const char *line, size_t size)
 	return false;
 }
 
-/* Chunks overlap by a line, which belongs to the one that it begins in. */
-static void scan_chunk(struct incident *in, uint64_t at, uint64_t end, struct farewells *found)
+/* A line belongs to the chunk that it begins in. */
+static bool scan_chunk(void *data, uint64_t at, const char *bytes, size_t size)
 {
-	char bytes[CHUNK + FAREWELL_MAX_SIZE];
-	ssize_t size = MAX(in->ops->read(in, at, bytes, MIN(end - at, sizeof(bytes))), 0);
-	const char *line = bytes, *last = bytes + MIN(size, CHUNK), *line_end;
+	const char *line = bytes, *last = bytes + MIN(size, PROGRAM_CHUNK), *line_end;
+	struct farewells *found = data;
 
 	while (found->count < FAREWELLS_MAX && (line = memchr(line, '\n', last - line))) {
 		line++;
@@ -48,6 +41,7 @@ static void scan_chunk(struct incident *in, uint64_t at, uint64_t end, struct fa
 		found->all[found->count].address = at + (line - bytes);
 		found->all[found->count++].size = line_end - line;
 	}
+	return found->count < FAREWELLS_MAX;
 }
 
 static bool reads_script(struct context *context)
@@ -62,19 +56,9 @@ static bool reads_script(struct context *context)
 
 struct farewells farewells_find(struct context *context)
 {
-	const struct program *program = &context->program;
 	struct farewells found = { .count = 0 };
-	uint64_t left = reads_script(context) ? MAX_SCANNED : 0;
 
-	for (unsigned int i = 0; i < program->mapping_count && left; i++) {
-		const struct mapping *mapping = &program->mappings[i];
-		uint64_t size = MIN(MIN(mapping->end - mapping->start, MAX_PER_MAPPING), left);
-
-		if (!program_is_data(program, mapping->start))
-			continue;
-		for (uint64_t at = mapping->start; at < mapping->start + size; at += CHUNK)
-			scan_chunk(context->incident, at, mapping->end, &found);
-		left -= size;
-	}
+	if (reads_script(context))
+		program_scan_data(&context->program, scan_chunk, &found);
 	return found;
 }

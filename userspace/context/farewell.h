@@ -10,7 +10,7 @@
 
 enum {
 	FAREWELLS_MAX = 8,
-	FAREWELL_MAX_SIZE = 32,
+	FAREWELL_MAX_SIZE = PROGRAM_OVERLAP,
 };
 
 /* Lines that look like it, each without its end. Only a trial without them can tell. */

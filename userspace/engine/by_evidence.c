@@ -2,9 +2,11 @@
 /* The default ranking's search. Each stage can only do as well as the one before, so it ends early. */
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "engine/stages.h"
 #include "ranking/flaws.h"
+#include "strategy/strategy.h"
 
 enum {
 	MIN_HOARD = 256, /* descriptors */
@@ -45,6 +47,17 @@ static bool is_in_stream(struct context *context)
 	return false;
 }
 
+/* Only a terminal can be made to drop the rest of the line that a line editor has given up. */
+static bool edits_piped_line(struct context *context)
+{
+	const struct descriptor *input = descriptors_get(&context->descriptors, STDIN_FILENO);
+	struct candidates restarts = { .count = 0 };
+
+	if (input && (input->kind == DESCRIPTOR_PIPE || input->kind == DESCRIPTOR_FILE))
+		strategy_line_restarts(context, &restarts);
+	return restarts.count;
+}
+
 static void describe_scene(struct search *search)
 {
 	struct context *context = search->context;
@@ -64,6 +77,7 @@ static void describe_scene(struct search *search)
 	}
 	scene->in_runtime = context->first && !context_is_raised(context);
 	scene->in_stream = is_in_stream(context);
+	scene->mid_line = edits_piped_line(context);
 	scene->traced_client = NO_CLIENT;
 	scene->main_process = context->incident->main_process;
 	scene->persists = descriptors_persist(&context->descriptors);

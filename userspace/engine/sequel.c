@@ -5,6 +5,7 @@
  * What that brings is set beside what it brings in witnesses, the trials that discard fewer frames.
  */
 #include <string.h>
+#include <sys/param.h>
 
 #include "engine/search.h"
 #include "ranking/speech.h"
@@ -346,12 +347,30 @@ static bool runs_pending(struct search *search, const struct candidate *tried, b
 	       output_weight(&whole->shown) > output_weight(&hidden->shown);
 }
 
+/* They are hidden as blank lines, of which a parser may skip one and show nothing. */
+static bool answers_each_pending(struct search *search, const struct candidate *candidate)
+{
+	const struct outcome *idle = search->scene.idle, *ours, *theirs;
+
+	if (!search->trials.hidden.address || search->trials.hidden.scanned || !idle ||
+	    idle == candidate->outcome)
+		return true;
+	ours = search_follow(search, candidate, false, SEQUEL_PENDING);
+	theirs = search_follow_probe(search, idle, SEQUEL_PENDING);
+	return !theirs || ours->ending != theirs->ending || ours->ending > ENDING_EXITS ||
+	       MAX(ours->shown.size, theirs->shown.size) > OUTCOME_MAX_TEXT ||
+	       output_lines(&ours->shown) + output_lines(&idle->shown) >=
+		       output_lines(&theirs->shown) + output_lines(&candidate->outcome->shown);
+}
+
 /* Where those commands cannot be hidden, every trial must end with the answer to the last. */
 bool search_keeps_pending(struct search *search, const struct candidate *candidate)
 {
 	const struct outcome *outcome = candidate->outcome, *theirs;
 	struct witnesses witnesses;
 
+	if (!answers_each_pending(search, candidate))
+		return false;
 	if (!outcome->reads_input || outcome->terminal ||
 	    (candidate->way != WAY_INTERRUPT &&
 	     (candidate->way != WAY_RAISER || candidate->has_message)))
@@ -360,7 +379,7 @@ bool search_keeps_pending(struct search *search, const struct candidate *candida
 	if (!witnesses.count)
 		return true;
 	theirs = *witnesses.all ? witnesses.all[0]->outcome : search->scene.unharmed;
-	if (outcome->input_buffer && !search->trials.input_buffer &&
+	if (outcome->input_buffer && !search->trials.hidden.address &&
 	    !output_ends_alike(&outcome->shown, &theirs->shown))
 		return false;
 	return runs_pending(search, candidate, false) ||

@@ -121,10 +121,9 @@ static void forget_trials(struct search *search)
 }
 
 /* All that was seen so far ran the later commands too, so it is seen afresh. */
-static void set_blanking(struct search *search, uint64_t buffer, uint64_t size)
+static void set_blanking(struct search *search, struct own_input hidden)
 {
-	search->trials.input_buffer = buffer;
-	search->trials.input_size = size;
+	search->trials.hidden = hidden;
 	forget_trials(search);
 }
 
@@ -147,16 +146,18 @@ static bool answers_later_line(struct search *search, const struct outcome *befo
  */
 static const struct outcome *blank_input(struct search *search, const struct outcome *before)
 {
+	struct own_input buffer = { before->input_buffer, before->input_size };
 	const struct outcome *after;
 
 	if (output_is_silent(&before->shown, &before->shown, NULL))
 		return before;
-	set_blanking(search, before->input_buffer, before->input_size);
+	set_blanking(search, scanner_narrow(search->context, buffer));
 	after = find_wait(search);
-	if (after && output_overlaps(&after->shown, &before->shown, &before->shown))
+	if (after && (search->trials.hidden.scanned ||
+		      output_overlaps(&after->shown, &before->shown, &before->shown)))
 		return after;
 	if (!after || !answers_later_line(search, before))
-		set_blanking(search, 0, 0);
+		set_blanking(search, (struct own_input){ 0 });
 	return find_wait(search);
 }
 
@@ -179,12 +180,12 @@ static const struct outcome *find_wait_without_farewell(struct search *search)
 	*farewells = farewells_find(search->context);
 	if (!farewells->count)
 		return NULL;
-	set_blanking(search, 0, 0);
+	set_blanking(search, (struct own_input){ 0 });
 	waiting = find_wait(search);
 	if (waiting && waiting->reads_input)
 		return waiting;
 	farewells->count = 0;
-	set_blanking(search, 0, 0);
+	set_blanking(search, (struct own_input){ 0 });
 	return find_wait(search);
 }
 
@@ -209,7 +210,7 @@ static void find_mid_line(struct scene *scene, const struct outcome *probe)
 	size_t said = output_weight(&probe->shown) + output_weight(&probe->errors);
 
 	scene->unprompted = probe->typed_ahead && said <= 1;
-	scene->mid_line =
+	scene->mid_line |=
 		(scene->unprompted && output_weight(&probe->next_shown) > said) ||
 		(probe->typed_ahead && !probe->sets_terminal && probe->next_sets_terminal);
 }

@@ -14,6 +14,7 @@
 enum {
 	POOL_SIZE = 120 << 10, /* under malloc's threshold for mmap */
 	UNREADABLE = 1,
+	MAX_SCANNED = 32 << 20,
 	MAX_VDSO = 16 << 10,
 };
 
@@ -122,6 +123,32 @@ bool program_is_data(const struct program *program, uint64_t address)
 	const struct mapping *mapping = program_mapping(program, address);
 
 	return mapping && mapping->prot & PROT_WRITE && !(mapping->flags & MAPPING_SHARED);
+}
+
+void program_scan_data(struct program *program,
+		       bool (*visit)(void *data, uint64_t at, const char *bytes, size_t size),
+		       void *data)
+{
+	struct incident *in = program->incident;
+	char bytes[PROGRAM_CHUNK + PROGRAM_OVERLAP];
+	uint64_t left = MAX_SCANNED;
+
+	for (unsigned int i = 0; i < program->mapping_count && left; i++) {
+		const struct mapping *mapping = &program->mappings[i];
+		uint64_t size = MIN(MIN(mapping->end - mapping->start, MAX_SCANNED / 2), left);
+
+		if (!program_is_data(program, mapping->start))
+			continue;
+		for (uint64_t at = mapping->start; at < mapping->start + size;
+		     at += PROGRAM_CHUNK) {
+			ssize_t got =
+				in->ops->read(in, at, bytes, MIN(mapping->end - at, sizeof(bytes)));
+
+			if (got > 0 && !visit(data, at, bytes, got))
+				return;
+		}
+		left -= size;
+	}
 }
 
 /* It holds no lock, handler or constant of the code, and its file system may have stalled. */

@@ -6,6 +6,11 @@
 #include "binary/function.h"
 #include "process/incident.h"
 
+enum {
+	PROGRAM_CHUNK = 64 << 10,
+	PROGRAM_OVERLAP = 32,
+};
+
 enum module_role {
 	MODULE_PROGRAM,
 	MODULE_LIBC, /* the C library, its loader and its mathematics */
@@ -49,6 +54,10 @@ const struct mapping *program_mapping(const struct program *program, uint64_t ad
 bool program_is_code(const struct program *program, uint64_t address);
 /* Whether @address is in private memory that the task can write. */
 bool program_is_data(const struct program *program, uint64_t address);
+/* Gives @visit the first 32 MiB of that, while it returns true. Chunks overlap a little. */
+void program_scan_data(struct program *program,
+		       bool (*visit)(void *data, uint64_t at, const char *bytes, size_t size),
+		       void *data);
 
 bool program_read(struct program *program, uint64_t address, void *buffer, size_t size);
 /* 0 if it cannot be read. */

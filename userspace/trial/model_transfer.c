@@ -114,6 +114,30 @@ static long read_channel(struct sandbox *sandbox, struct transfer *transfer)
 	return size;
 }
 
+/* A stream's lock is a futex and then a count. */
+static bool is_in_fread(struct sandbox *sandbox, const struct iovec *buffer)
+{
+	int lock[2];
+	FILE in;
+
+	return libc_stream(sandbox->context, STDIN_FILENO, &in) && in._IO_buf_base &&
+	       buffer->iov_base != in._IO_buf_base && buffer->iov_len >= ARCH_PAGE &&
+	       instance_read(&sandbox->instance, (uint64_t)in._lock, lock, sizeof(lock)) && lock[1];
+}
+
+/* fread() returns only once it has all that it was asked for, so blanks follow our line. */
+static long read_padded(struct sandbox *sandbox, struct transfer *transfer)
+{
+	size_t size = MIN(transfer->vectors->iov_len, CHUNK);
+	char blanks[CHUNK];
+
+	memset(blanks, ' ', size);
+	if (sandbox_put(sandbox, (uint64_t)transfer->vectors->iov_base, blanks, size))
+		return -EFAULT;
+	read_channel(sandbox, transfer);
+	return size;
+}
+
 /* A large read into a buffer that is not stdio's shows where the program reads ahead. */
 static void note_input_buffer(struct sandbox *sandbox, const struct file *file,
 			      const struct iovec *buffer)
@@ -158,6 +182,8 @@ static long model_read(struct sandbox *sandbox, const struct system_call *call)
 	input = file_is_input(&sandbox->files, transfer.fd, file);
 	if (input && transfer.offset < 0)
 		note_input_buffer(sandbox, file, transfer.vectors);
+	if (file->input.size && input && is_in_fread(sandbox, transfer.vectors))
+		return read_padded(sandbox, &transfer);
 	if (file->input.size)
 		return read_channel(sandbox, &transfer);
 	if (file->kind == DESCRIPTOR_FILE && (!input || transfer.offset >= 0))

@@ -262,6 +262,17 @@ size_t output_weight(const struct text *text)
 	return strlen(plain.bytes) + (text->size - MIN(text->size, sizeof(text->bytes)));
 }
 
+unsigned int output_lines(const struct text *text)
+{
+	unsigned int count = 0;
+	struct plain plain;
+
+	simplify(text, &plain);
+	for (const char *end = plain.bytes; (end = strchr(end, '\n')); end++)
+		count++;
+	return count;
+}
+
 /* What stands ahead of @message on its line. NULL if @plain does not have it. */
 static const char *cut_label(struct plain *plain, const char *message)
 {

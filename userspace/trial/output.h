@@ -47,6 +47,8 @@ bool output_is_sentence(const struct text *text);
 bool output_is_word(const struct text *text);
 /* Whether it has finished lines, and each has several. */
 bool output_is_prose(const struct text *text);
+/* How many finished lines it has that are not blank. */
+unsigned int output_lines(const struct text *text);
 /* Its length without blanks and terminal controls. */
 size_t output_weight(const struct text *text);
 

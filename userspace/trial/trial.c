@@ -20,21 +20,33 @@ enum {
 	PATCH_TAIL = 16, /* bytes, and fewer than any message has */
 };
 
+/* A blank line would use up whatever the failed command has left in store for the next. */
+static void blank_scanner(struct instance *instance, const struct own_input *hidden)
+{
+	size_t size = MIN(hidden->size, MAX_BLANKED);
+	char blanks[MAX_BLANKED];
+
+	memset(blanks, ' ', MAX(size, 1));
+	instance_write(instance, hidden->address, blanks, size);
+	if (hidden->initial)
+		instance_write(instance, hidden->initial, blanks, 1);
+}
+
 static void blank_own_buffer(struct driver *driver)
 {
 	struct instance *instance = &driver->sandbox.instance;
 	const struct trials *trials = driver->trials;
-	size_t size = MIN(trials->input_size, MAX_BLANKED), length = 0;
+	size_t size = MIN(trials->hidden.size, MAX_BLANKED), length = 0;
 	char text[MAX_BLANKED];
 
-	if (!instance_read(instance, trials->input_buffer, text, size))
+	if (!instance_read(instance, trials->hidden.address, text, size))
 		return;
 	for (; length < size && (!iscntrl((unsigned char)text[length]) || isspace(text[length]));
 	     length++)
 		if (text[length] != '\n' &&
 		    (!trials->blanks_initials || !length || text[length - 1] == '\n'))
 			text[length] = ' ';
-	instance_write(instance, trials->input_buffer, text, length);
+	instance_write(instance, trials->hidden.address, text, length);
 }
 
 /* A trial is of one operation, so it must not run the commands that have been read ahead. */
@@ -51,7 +63,10 @@ static void hide_later_input(struct driver *driver)
 	if (ahead.end_slot)
 		instance_write(&driver->sandbox.instance, ahead.end_slot, &ahead.line_end,
 			       sizeof(ahead.line_end));
-	blank_own_buffer(driver);
+	if (driver->trials->hidden.scanned)
+		blank_scanner(&driver->sandbox.instance, &driver->trials->hidden);
+	else
+		blank_own_buffer(driver);
 }
 
 static bool apply(struct instance *instance, const struct patch *patch)

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "context/command.h"
 #include "context/farewell.h"
+#include "context/scanner.h"
 #include "context/suspects.h"
 #include "trial/outcome.h"
 
@@ -20,7 +21,7 @@ struct trials {
 	uint64_t loading_ns; /* its least, once the trial has opened a file to read it */
 	uint64_t max_steps; /* if not 0, instructions are counted, and a trial ends at this many */
 	/* The program's own read-ahead, which trials see as blank lines. */
-	uint64_t input_buffer, input_size;
+	struct own_input hidden;
 	bool blanks_initials; /* only the first byte of each of its lines */
 	struct farewells farewells;
 
@@ -40,7 +41,7 @@ bool trials_are_late(const struct trials *trials);
 /* Whether the survey has changed what trials are given, so that earlier ones must be run again. */
 static inline bool trials_have_changed(const struct trials *trials)
 {
-	return trials->input_buffer || trials->farewells.count || trials->converses;
+	return trials->hidden.address || trials->farewells.count || trials->converses;
 }
 
 struct trial {
