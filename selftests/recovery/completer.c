@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A calculator on GNU Readline, whose completion faults, as does a key that ends the line. */
+/* A calculator on GNU Readline, whose completion faults, as do "!", which ends the line, and "4". */
 #include <stdio.h>
 
 #include <readline/readline.h>
@@ -19,8 +19,17 @@ static int accept_and_fault(int count, int key)
 	return *find(0);
 }
 
+static int read_key(FILE *input)
+{
+	int key = rl_getc(input);
+
+	served = *find(key != '4');
+	return key;
+}
+
 int main(void)
 {
+	rl_getc_function = read_key;
 	rl_bind_key('!', accept_and_fault);
 	rl_completion_entry_function = complete;
 	for (char *line; (line = readline("> ")); free(line))

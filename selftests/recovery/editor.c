@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * editor [keeps | screen | listens | pauses | repaints | logs]: a calculator with a line editor,
+ * editor [keeps | screen | listens | pauses | repaints | logs | quits]: a calculator with a line editor,
  * whose key "!" faults.
  */
 #include <setjmp.h>
@@ -130,6 +130,26 @@ static void log_screen(void)
 	exit(0);
 }
 
+KEPT static void die(const char *reason)
+{
+	fprintf(stderr, "fatal: %s\n", reason);
+	exit(2);
+}
+
+/* Each way out but its fatal error crashes again, so no trial comes to wait. */
+KEPT static void quit_screen(void)
+{
+	char key;
+
+	set_raw(1);
+	fputs("> ", stdout);
+	if (read(STDIN_FILENO, &key, 1) != 1)
+		die("cannot read a key");
+	while (*find(key != '!') != 1)
+		served++;
+	die("there are no more keys");
+}
+
 int main(int argc, char **argv)
 {
 	static long line;
@@ -147,6 +167,10 @@ int main(int argc, char **argv)
 	}
 	if (argc > 1 && !strcmp(argv[1], "repaints"))
 		repaint_screen();
+	if (argc > 1 && !strcmp(argv[1], "quits")) {
+		quit_screen();
+		return 0;
+	}
 	if (argc > 1 && !strcmp(argv[1], "logs"))
 		log_screen();
 	if (argc > 1 && strcmp(argv[1], "keeps"))

@@ -203,7 +203,21 @@ KEPT static void include(long key)
 	close(fd + *line);
 }
 
-/* The same, but a turn can fail, and its caller then skips some work and says nothing. */
+/* The same, with a stream that reads a file. */
+KEPT static void load(long key)
+{
+	volatile char line[16 << 10];
+	FILE *script = fopen("/proc/self/exe", "r");
+
+	*line = fgetc(script);
+	if (key < 0)
+		load(key);
+	else
+		printf("value %ld\n", *find(key));
+	served = fclose(script) + *line;
+}
+
+/* As include(), but a turn can fail, and its caller then skips some work and says nothing. */
 KEPT static int source(long key)
 {
 	volatile char line[16 << 10];
@@ -239,6 +253,7 @@ static const struct style styles[] = {
 	{ "points-thrice", points_thrice },
 	{ "blocks", blocks },
 	{ "includes", include },
+	{ "loads", load },
 	{ NULL },
 };
 

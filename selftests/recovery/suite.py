@@ -281,6 +281,13 @@ class Leftovers(Sessions):
         self.dies(DEEP)
         self.assertIn("descriptor", json.dumps(self.candidates()))
 
+    def test_those_that_only_read_a_file_are_closed(self):
+        self.begin("loads", program="leftovers", settings={"strategies": "return"})
+        for _ in range(3):
+            self.survives(DEEP)
+        self.assertLess(len(os.listdir(f"/proc/{self.session.pid}/fd")), 30)
+        self.assertEqual(self.session.finish(), 0)
+
     def test_its_innermost_turn_may_fail_as_if_no_descriptor_were_left(self):
         self.begin("sources", program="leftovers", settings={"strategies": "return"})
         self.survives(DEEP)
@@ -759,6 +766,11 @@ class Terminals(Recorded):
         self.assertNotIn("value", self.type("1!"))
         self.assertRegex(self.type("1000\n"), "value 7000")
 
+    def test_a_screen_editor_is_no_batch_command_to_be_ended(self):
+        self.begin("editor", "quits")
+        os.write(self.master, b"!")
+        self.assertEqual(self.session.finish(), -signal.SIGSEGV)
+
     def test_a_screen_editor_keeps_what_was_typed_ahead(self):
         self.begin("editor", "screen")
         self.assertRegex(self.type("a!b."), "keys 2$")
@@ -835,7 +847,7 @@ class Pipes(Protected):
         self.assertRegex(outcome[1], "(?s)value 7.*value 14.*value 21")
 
     def test_no_rest_of_a_line_that_was_being_edited_runs(self):
-        status, output, _ = self.outcome(lines="1\t3\n2\n", program="completer")
+        status, output, _ = self.outcome(lines="00043\n2\n", program="completer")
         self.assertEqual(status, -signal.SIGSEGV, output)
 
     def test_a_command_that_has_no_answer_loses_none(self):

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The default ranking's search. Each stage can only do as well as the one before, so it ends early. */
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "engine/stages.h"
 #include "ranking/flaws.h"
 #include "strategy/strategy.h"
-
-enum {
-	MIN_HOARD = 256, /* descriptors */
-};
 
 static bool is_reported(const struct search *search)
 {
@@ -81,6 +76,7 @@ static void describe_scene(struct search *search)
 	scene->traced_client = NO_CLIENT;
 	scene->main_process = context->incident->main_process;
 	scene->persists = descriptors_persist(&context->descriptors);
+	scene->takes_keys = descriptors_take_keys(&context->descriptors);
 	scene->serves = descriptors_serve(&context->descriptors);
 	scene->locks_files = !scene->serves && descriptors_lock(&context->descriptors);
 
@@ -89,8 +85,9 @@ static void describe_scene(struct search *search)
 	scene->floor = context->fault == FAULT_STACK ? context->first : 0;
 	scene->recursion = context->recursion;
 	scene->lender = context->lender;
-	scene->hoards = context->turns && descriptors_limit(&context->descriptors) >
-						  (int)MAX(context->turns / 2, MIN_HOARD);
+	scene->hoards = hoard_is_likely(context);
+	if (scene->hoards)
+		search->hoard = hoard_find(context);
 	scene->message = context->message;
 	scene->cause = strerrordesc_np(fault_errnos[context->fault]);
 }

@@ -165,18 +165,13 @@ static bool repeats_turn(struct context *context, unsigned int frame)
 	return false;
 }
 
-void try_returns(struct search *search)
+static void try_frames(struct search *search, unsigned int from, unsigned int last)
 {
 	struct context *context = search->context;
 	struct returns returns = { search };
-	unsigned int frames = 0, last;
+	unsigned int frames = 0;
 
-	search_survey(search);
-	last = search->scene.loop ?: context->stack.count - 1;
-
-	if (!search->scene.loop && !search->scene.main_process)
-		return;
-	for (unsigned int frame = context->first;
+	for (unsigned int frame = from;
 	     frame <= last && frames < MAX_RETURN_FRAMES && !has_enough(search);
 	     frame++, frames++) {
 		struct candidates list = { .count = 0 };
@@ -194,6 +189,25 @@ void try_returns(struct search *search)
 			    !(returns.unwinds_slowly && frame < context->recursion))
 				try_return(&returns, list.all[i]);
 	}
+}
+
+/* Each trial in which thousands of turns close their own files would take half the deadline. */
+void try_returns(struct search *search)
+{
+	struct context *context = search->context;
+	unsigned int last;
+
+	search_survey(search);
+	last = search->scene.loop ?: context->stack.count - 1;
+	if (!search->scene.loop && !search->scene.main_process)
+		return;
+	if (!search->hoard.high) {
+		try_frames(search, context->first, last);
+		return;
+	}
+	try_frames(search, context->recursion, last);
+	if (!search->best)
+		try_frames(search, context->first, context->recursion - 1);
 }
 
 void try_unclean_returns(struct search *search)

@@ -188,6 +188,9 @@ void search_try(struct search *search, struct candidate *candidate, bool probe)
 
 	candidate->nearest =
 		!candidate->plan.raises && is_nearest(search->context, candidate->plan.frame);
+	if (search->hoard.high && !candidate->plan.raises &&
+	    candidate->plan.frame >= search->context->recursion)
+		candidate->plan.closes = &search->hoard;
 	search_run(search, candidate, probe);
 	releases = locks_to_release(search, candidate->outcome) & ~candidate->plan.releases;
 	if (releases) {

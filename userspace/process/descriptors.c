@@ -237,7 +237,7 @@ struct descriptor *descriptors_next(struct descriptors *all, int *cursor)
 	return settle(all, describe_next(all, cursor));
 }
 
-static bool reads_keys(struct descriptors *all)
+bool descriptors_take_keys(struct descriptors *all)
 {
 	struct descriptor *input = describe(all, STDIN_FILENO);
 	struct termios modes;
@@ -257,7 +257,7 @@ static bool serves(struct descriptors *all)
 			return true;
 		listens |= each->number > STDERR_FILENO && each->kind == DESCRIPTOR_LISTENER;
 	}
-	return listens && (all->count > DESCRIPTORS_SURVEYED || !reads_keys(all));
+	return listens && (all->count > DESCRIPTORS_SURVEYED || !descriptors_take_keys(all));
 }
 
 bool descriptors_serve(struct descriptors *all)

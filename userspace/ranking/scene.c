@@ -222,7 +222,7 @@ bool scene_is_batch(const struct scene *scene)
 			return false;
 		filters |= scene->trials[i]->reads_input;
 	}
-	return !scene->serves && (!scene->loop || filters);
+	return !scene->serves && !scene->takes_keys && (!scene->loop || filters);
 }
 
 bool scene_is_request(const struct scene *scene, const struct outcome *outcome)

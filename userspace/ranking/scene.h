@@ -24,6 +24,7 @@ struct scene {
 	/* Of the process and the fault. */
 	bool main_process;
 	bool serves; /* it has clients */
+	bool takes_keys; /* from a terminal, one by one */
 	bool persists; /* it has a data file open for writing */
 
 	bool in_runtime; /* a call of the C or C++ library faulted */

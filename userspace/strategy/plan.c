@@ -272,6 +272,9 @@ static void list_steps(struct chain *chain, const struct plan *plan, const struc
 					 program_symbol(&context->program, holding->release),
 				 holding->lock, 0, 0);
 	}
+	if (plan->closes)
+		add_step(chain, STEP_SYSCALL, SYS_close_range, plan->closes->low,
+			 plan->closes->high, 0);
 	if (plan->clears_input)
 		add_step(chain, STEP_SYSCALL, SYS_ioctl, plan->terminal, TCFLSH, TCIFLUSH);
 	if (plan->clears_output)
@@ -408,8 +411,12 @@ static void write_globals(struct context *context, const struct plan *plan, stru
 /* All threads are held while a patch is written, so none can begin to wait for a lock meanwhile. */
 static bool write_mends(struct context *context, const struct plan *plan, struct patch *patch)
 {
-	unsigned int room = PLAN_MAX_MENDS - plan->mend_count;
+	int room = PLAN_MAX_MENDS - plan->mend_count - !!plan->closes;
 
+	if (room < 0)
+		return false;
+	if (plan->closes)
+		add_write(patch, plan->closes->list, &plan->closes->next_stream, WORD);
 	for (unsigned int i = 0; i < plan->mend_count; i++)
 		add_write(patch, plan->mends[i].address, &plan->mends[i].value, WORD);
 	for (unsigned int i = 0; i < context->holdings.count; i++) {

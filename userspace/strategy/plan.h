@@ -3,7 +3,7 @@
 #ifndef STRATEGY_PLAN_H
 #define STRATEGY_PLAN_H
 
-#include "context/context.h"
+#include "context/hoard.h"
 
 enum {
 	PLAN_MAX_STEPS = 6,
@@ -58,6 +58,7 @@ struct plan {
 		uint64_t address, value;
 	} mends[PLAN_MAX_MENDS]; /* pointers that the discarded frames would have put back */
 	unsigned int mend_count;
+	const struct hoard *closes; /* descriptors that they would have closed, or NULL */
 	uint64_t unblocks; /* signals that they would have unblocked */
 	bool hangs_up; /* on @client, before all else; a batch job's is its standard output */
 	int client;

@@ -53,9 +53,17 @@ static struct file *from_origin(struct files *files, struct descriptor *origin)
 	return file;
 }
 
+/* CLOSED, a file that the trial has put there, or 0 for whatever the task has. */
+static uint64_t entry_of(struct files *files, int fd)
+{
+	return table_get(&files->by_number, fd)				 ?:
+		       fd >= files->closed_from && fd < files->closed_to ? CLOSED :
+									   0;
+}
+
 struct file *files_get(struct files *files, int fd)
 {
-	uint64_t file = table_get(&files->by_number, fd);
+	uint64_t file = entry_of(files, fd);
 
 	if (file)
 		return file == CLOSED ? NULL : (struct file *)file;
@@ -79,7 +87,7 @@ int files_install(struct files *files, struct file *file, int lowest)
 	int fd = MAX(lowest, 0), last = fd + MAX_REUSE;
 
 	files->limit = MAX(files->limit, descriptors_limit(&files->context->descriptors));
-	while (fd < files->limit && table_get(&files->by_number, fd) != CLOSED)
+	while (fd < files->limit && entry_of(files, fd) != CLOSED)
 		fd = fd == last ? files->limit : fd + 1;
 	files_set(files, fd, file);
 	return fd;

@@ -53,6 +53,7 @@ struct files {
 	struct context *context;
 	struct table by_number, by_origin;
 	struct file *opened;
+	int closed_from, closed_to; /* a range of the task's that it has closed */
 	int limit; /* the trial has used no number from this one on */
 	uint64_t changes; /* how often something has become readable */
 };

@@ -45,6 +45,18 @@ static long model_close(struct sandbox *sandbox, const struct system_call *call)
 	return 0;
 }
 
+/* Only as a patch uses it: once, and on files of the task's that it has only read. */
+static long model_close_range(struct sandbox *sandbox, const struct system_call *call)
+{
+	struct files *files = &sandbox->files;
+
+	if (call->args[2] || files->closed_to || call->args[1] >= INT_MAX)
+		return model_refuse(sandbox, call);
+	files->closed_from = call->args[0];
+	files->closed_to = call->args[1] + 1;
+	return 0;
+}
+
 static long model_shutdown(struct sandbox *sandbox, const struct system_call *call)
 {
 	struct file *file = file_of(sandbox, call);
@@ -264,6 +276,7 @@ static long model_resize(struct sandbox *sandbox, const struct system_call *call
 
 const struct model descriptor_models[] = {
 	{ SYS_close, model_close },
+	{ SYS_close_range, model_close_range },
 	{ SYS_shutdown, model_shutdown },
 	{ SYS_dup, model_dup },
 	{ SYS_dup3, model_dup },
