@@ -695,6 +695,10 @@ class Batches(Protected):
         self.assertEqual((status, output), (3, ""))
         self.assertIn("bad key 0", errors)
 
+    def test_it_is_no_server_for_listening_on_its_way(self):
+        self.env["SOCKET"] = "sock"
+        self.assertEqual(self.outcome("1", "0", "2", program="totals")[:2], (3, ""))
+
     def test_no_result_comes_out_on_its_way(self):
         status, output, errors = self.outcome("1", "0", "2", program="totals")
         self.assertEqual((status, output), (3, ""))
@@ -815,7 +819,7 @@ class Pipes(Protected):
                          (0, "value 7\nvalue 14\n"))
 
     def test_so_does_what_objects_and_still_ends_well(self):
-        for style in "forgives", "statements":
+        for style in "forgives", "statements", "clauses":
             with self.subTest(style):
                 self.assertEqual(self.outcome(style, lines="1\n0\n2\n")[:2],
                                  (0, "value 7\nvalue 14\n"))

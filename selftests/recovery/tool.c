@@ -2,7 +2,7 @@
 /*
  * Ways of taking input:
  * tool filter | words | modal | joins | holds | options | -each | -commands | -settings | forgives | resents
- * tool statements
+ * tool statements | clauses
  * tool checks KEY... | ignores KEY...
  */
 #include <linux/futex.h>
@@ -157,17 +157,17 @@ static int buffered(int resents)
 	return status;
 }
 
-/* As in SQL, nonsense is seen to be so only at a semicolon. */
-static int statements(void)
+/* As in SQL or Prolog, nonsense is seen to be so only at the mark that ends a statement. */
+static int statements(char mark)
 {
 	int nonsense = 0;
 
 	for (char line[64]; fgets(line, sizeof(line), stdin);) {
-		if (*line == ';' && nonsense)
+		if (*line == mark && nonsense)
 			fputs("no such statement\n", stderr);
 		else if (*line >= '0' && *line <= '9')
 			print_value(strtol(line, NULL, 10));
-		nonsense = *line > ';';
+		nonsense = *line > ';' || (nonsense && *line != mark);
 	}
 	return 0;
 }
@@ -180,8 +180,8 @@ int main(int argc, char **argv)
 		return check_all(argv + 2);
 	if (!strcmp(argv[1], "forgives") || !strcmp(argv[1], "resents"))
 		return buffered(*argv[1] == 'r');
-	if (!strcmp(argv[1], "statements"))
-		return statements();
+	if (!strcmp(argv[1], "statements") || !strcmp(argv[1], "clauses"))
+		return statements(*argv[1] == 's' ? ';' : '.');
 	if (!strcmp(argv[1], "words"))
 		words();
 	if (!strcmp(argv[1], "modal"))

@@ -86,8 +86,6 @@ static void describe_scene(struct search *search)
 	scene->recursion = context->recursion;
 	scene->lender = context->lender;
 	scene->hoards = hoard_is_likely(context);
-	if (scene->hoards)
-		search->hoard = hoard_find(context);
 	scene->message = context->message;
 	scene->cause = strerrordesc_np(fault_errnos[context->fault]);
 }

@@ -130,9 +130,9 @@ static void try_return(struct returns *returns, struct candidate *candidate)
 		tried->fate = candidate->fate;
 		tried->strategy = candidate->strategy;
 		candidate = tried;
-	} else {
-		search_try_climb(search, candidate);
 	}
+	if (!tried || (search->hoard.high && !tried->plan.closes))
+		search_try_climb(search, candidate);
 	search_judge(search, candidate, true);
 	if (candidate->plan.frame < search->scene.recursion &&
 	    candidate->outcome->ending == ENDING_TIMEOUT &&
@@ -201,6 +201,9 @@ void try_returns(struct search *search)
 	last = search->scene.loop ?: context->stack.count - 1;
 	if (!search->scene.loop && !search->scene.main_process)
 		return;
+	if (search->scene.hoards && search->scene.loop && !search->scene.depths &&
+	    !search->hoard.high)
+		search->hoard = hoard_find(context);
 	if (!search->hoard.high) {
 		try_frames(search, context->first, last);
 		return;

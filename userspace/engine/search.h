@@ -14,7 +14,7 @@ struct search {
 	struct trials trials;
 	struct scene scene;
 	const struct winner *only; /* if not NULL, no other candidate is tried */
-	struct hoard hoard;
+	struct hoard hoard; /* once it is needed */
 	struct candidates tried;
 	const struct outcome
 		*slow_climb; /* a trial whose time was up on its way out of a recursion */

@@ -272,6 +272,15 @@ void search_set_loop(struct search *search, unsigned int frame)
 		search_set_idle(search, idle);
 }
 
+/* A batch command may listen for a remote control, or for other processes of its own. */
+static bool only_listens(struct search *search)
+{
+	const struct outcome *whole = search->scene.unharmed;
+
+	return whole && whole->ending == ENDING_EXITS && !whole->status &&
+	       !descriptors_have(&search->context->descriptors, DESCRIPTOR_ACCEPTED);
+}
+
 void search_survey(struct search *search)
 {
 	struct scene *scene = &search->scene;
@@ -286,8 +295,10 @@ void search_survey(struct search *search)
 		waiting = blank_input(search, waiting);
 	if (waiting && waiting->ends_well)
 		waiting = find_conversation(search, waiting);
-	if (!waiting)
+	if (!waiting) {
+		scene->serves &= !only_listens(search);
 		return;
+	}
 	scene->waiting = waiting;
 	find_mid_line(scene, waiting);
 	search_set_loop(search, MAX(waiting->rest, 1));

@@ -246,18 +246,23 @@ bool descriptors_take_keys(struct descriptors *all)
 	       !tcgetattr(descriptor_own(all, input), &modes) && !(modes.c_lflag & ICANON);
 }
 
+bool descriptors_have(struct descriptors *all, enum descriptor_kind kind)
+{
+	const struct descriptor *each;
+
+	for (int i = 0; i < DESCRIPTORS_SURVEYED && (each = descriptors_next(all, &i));)
+		if (each->number > STDERR_FILENO && each->kind == kind)
+			return true;
+	return false;
+}
+
 /* An editor may listen for a remote control that nobody is using. */
 static bool serves(struct descriptors *all)
 {
-	const struct descriptor *each;
-	bool listens = false;
-
-	for (int i = 0; i < DESCRIPTORS_SURVEYED && (each = descriptors_next(all, &i));) {
-		if (each->number > STDERR_FILENO && each->kind == DESCRIPTOR_ACCEPTED)
-			return true;
-		listens |= each->number > STDERR_FILENO && each->kind == DESCRIPTOR_LISTENER;
-	}
-	return listens && (all->count > DESCRIPTORS_SURVEYED || !descriptors_take_keys(all));
+	if (descriptors_have(all, DESCRIPTOR_ACCEPTED))
+		return true;
+	return descriptors_have(all, DESCRIPTOR_LISTENER) &&
+	       (all->count > DESCRIPTORS_SURVEYED || !descriptors_take_keys(all));
 }
 
 bool descriptors_serve(struct descriptors *all)

@@ -98,6 +98,8 @@ bool descriptor_is_history(struct descriptors *all, const struct descriptor *fil
 /* Whether it holds a lock on its file, or some process has a record lock there. */
 bool descriptor_is_locked(struct descriptors *all, struct descriptor *descriptor);
 bool descriptor_is_armed(struct descriptors *all, struct descriptor *timer);
+/* Whether it has one of that kind, besides its standard streams. */
+bool descriptors_have(struct descriptors *all, enum descriptor_kind kind);
 /* Whether its standard input is a terminal that gives each key at once. */
 bool descriptors_take_keys(struct descriptors *all);
 /* Whether the task has clients, or waits for some and not for a terminal's keys. */

@@ -13,6 +13,7 @@ enum {
 	TICK_US = 1000,
 	NS_PER_CALL = 20000, /* what a call is taken to cost, with its stop */
 	TURNS_IN_BUDGET = 16,
+	GLANCES_IN_BUDGET = 10,
 };
 
 bool trials_are_late(const struct trials *trials)
@@ -68,8 +69,15 @@ void driver_deinit(struct driver *driver)
 
 static uint64_t budget_ns(const struct driver *driver)
 {
-	return MAX(driver->trials->budget_ns,
-		   driver->sandbox.loads ? driver->trials->loading_ns : 0);
+	return driver->glance_ns ?:
+				   MAX(driver->trials->budget_ns,
+			       driver->sandbox.loads ? driver->trials->loading_ns : 0);
+}
+
+void driver_glance(struct driver *driver)
+{
+	driver->glance_ns = driver->trials->loading_ns / GLANCES_IN_BUDGET;
+	driver->began_ns = clock_ns(driver->clock);
 }
 
 /*

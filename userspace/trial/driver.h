@@ -16,6 +16,7 @@ struct driver {
 	clockid_t clock; /* of the instance's CPU time */
 	uint64_t began_ns, turn_began_ns;
 	struct tally tally;
+	uint64_t glance_ns; /* the budget from now on, if not 0 */
 	bool stopping; /* we have sent the SIGSTOP that is to come */
 	struct sigaction old_alarm;
 };
@@ -33,6 +34,8 @@ struct stop driver_run(struct driver *driver, bool step, int signal);
 void driver_handle(struct driver *driver, const struct stop *stop);
 /* Does both until the trial has ended. */
 void driver_run_on(struct driver *driver);
+/* Cuts what is left of the trial down to a hundredth of the deadline. */
+void driver_glance(struct driver *driver);
 
 static inline bool driver_ended(const struct driver *driver)
 {

@@ -38,13 +38,15 @@ static bool meets_silence(const struct outcome *next)
 	       output_only_prompts(&next->errors);
 }
 
-/* Some languages wait for a semicolon. Returns whether one was sent. */
+/* Some languages wait for a semicolon, and some for a full stop. Returns whether one was sent. */
 static bool babble(struct driver *driver, const char *line, struct outcome *next)
 {
 	type(driver, line, next);
 	if (!meets_silence(next))
 		return false;
 	type(driver, ";\n", next);
+	if (meets_silence(next))
+		type(driver, ".\n", next);
 	return true;
 }
 
@@ -52,6 +54,9 @@ static void type_sequel(struct driver *driver, struct outcome *outcome, struct o
 {
 	enum sequel sequel = driver->trials->sequel;
 
+	/* That a runaway recursion gets under way again is all that there is to see of it. */
+	if (sequel == SEQUEL_REPEAT && driver->sandbox.context->fault == FAULT_STACK)
+		driver_glance(driver);
 	if (sequel == SEQUEL_WORD)
 		outcome->next_waited = babble(driver, WORD "\n", next);
 	else

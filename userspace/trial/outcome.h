@@ -105,7 +105,7 @@ struct outcome {
 	struct text next_answer; /* a repeat's, on standard output, less a line editor's echo */
 	bool next_complains; /* on standard error */
 	bool next_sets_terminal;
-	bool next_waited; /* the word met silence, and a semicolon was sent after it */
+	bool next_waited; /* the word met silence, and the end of a statement was sent */
 	bool next_swallowed; /* the sequel met silence, and did not when it was sent again */
 	bool next_belated; /* a blank line was answered, and a second was not */
 	bool next_differs; /* from its answer when it was sent again */
