@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * reader [-polls|-quiet|-skips]: a calculator that reads ahead into a buffer of its own, up to
+ * reader [-polls|-quiet|-skips|-cuts]: a calculator that reads ahead into a buffer of its own, up to
  * "quit".
  */
 #include <poll.h>
@@ -8,7 +8,7 @@
 
 #include "victim.h"
 
-static int polls, quiet, skips, spoilt;
+static int polls, quiet, skips, cuts, spoilt;
 
 static char *next_line(void)
 {
@@ -23,6 +23,8 @@ static char *next_line(void)
 	}
 	line = at;
 	at = at < end ? strchr(at, '\n') : NULL;
+	if (at && cuts)
+		*at = '\0';
 	return at++ ? line : NULL;
 }
 
@@ -63,7 +65,8 @@ int main(int argc, char **argv)
 {
 	polls = argc > 1 && !strcmp(argv[1], "-polls");
 	skips = argc > 1 && !strcmp(argv[1], "-skips");
-	quiet = argc > 1 && !polls && !skips;
+	cuts = argc > 1 && !strcmp(argv[1], "-cuts");
+	quiet = argc > 1 && !strcmp(argv[1], "-quiet");
 	setbuf(stdout, NULL);
 	for (char *line;
 	     fputs("> ", quiet ? stderr : stdout), (line = next_line()) && *line != 'q';)

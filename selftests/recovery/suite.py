@@ -829,7 +829,7 @@ class Pipes(Protected):
                          (-signal.SIGSEGV, "value 7\n"))
 
     def test_commands_that_were_read_ahead_are_no_part_of_a_trial(self):
-        for words, end in ([], "quit\n"), (["-polls"], ""), (["-polls"], "quit\n"):
+        for words, end in itertools.product([[], ["-polls"], ["-cuts"]], ["", "quit\n"]):
             with self.subTest([*words, end]):
                 outcome = self.outcome(*words, lines=f"1\n0\n2\n{end}", program="reader")
                 self.assertEqual(outcome[:2], (0, f"> value 7\n> \n{NULL}\n> value 14\n> "))

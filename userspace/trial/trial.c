@@ -32,6 +32,14 @@ static void blank_scanner(struct instance *instance, const struct own_input *hid
 		instance_write(instance, hidden->initial, blanks, 1);
 }
 
+/* A reader may end each line or word that it takes with a NUL. */
+static bool is_text(const char *at, size_t left)
+{
+	unsigned char c = at[!*at && left > 1];
+
+	return !iscntrl(c) || isspace(c);
+}
+
 static void blank_own_buffer(struct driver *driver)
 {
 	struct instance *instance = &driver->sandbox.instance;
@@ -41,10 +49,9 @@ static void blank_own_buffer(struct driver *driver)
 
 	if (!instance_read(instance, trials->hidden.address, text, size))
 		return;
-	for (; length < size && (!iscntrl((unsigned char)text[length]) || isspace(text[length]));
-	     length++)
-		if (text[length] != '\n' &&
-		    (!trials->blanks_initials || !length || text[length - 1] == '\n'))
+	for (; length < size && is_text(text + length, size - length); length++)
+		if (text[length] && text[length] != '\n' &&
+		    (!trials->blanks_initials || !length || strchr("\n", text[length - 1])))
 			text[length] = ' ';
 	instance_write(instance, trials->hidden.address, text, length);
 }
