@@ -220,7 +220,7 @@ KEPT static void notify(struct client *client, long key)
 KEPT static void visit(struct client *client, long key)
 {
 	get(client, key);
-	dprintf(journal, "12:00:00 ");
+	dprintf(journal, "%s ", getenv("EPOCH") ? "1800000000.123" : "12:00:00");
 	dprintf(journal, "visited %ld\n", key);
 }
 

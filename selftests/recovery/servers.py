@@ -203,5 +203,10 @@ class Servers(Protected):
                 self.user = self.connect()
                 self.dies(request)
 
+    def test_it_may_tell_it_in_seconds(self):
+        self.env["EPOCH"] = "1"
+        self.serve("loop", "access.log")
+        self.hangs_up("visit 0")
+
 
 tap.main()

@@ -17,6 +17,7 @@ enum {
 	MAX_BUFFERED = 64 << 10,
 	MAX_STREAMS = 32,
 	MAX_REQUEST_LINE = 8 << 10,
+	DIGITS_OF_SECONDS = 10,
 	MAX_RECORDS = 128,
 	MAX_ROOT_DISTANCE = 512,
 };
@@ -104,13 +105,23 @@ static bool is_timed_text(const char *bytes, size_t size)
 	return timed;
 }
 
+/* Since 1970, as Squid's and Mosquitto's lines do. */
+static bool starts_with_seconds(const char *bytes, size_t size)
+{
+	size_t digits = 0;
+
+	while (digits < size && isdigit((unsigned char)bytes[digits]))
+		digits++;
+	return digits == DIGITS_OF_SECONDS;
+}
+
 /* A server's journal may well be called data.log. It may write a log's line in several parts. */
 static bool is_appended_log(struct sandbox *sandbox, struct file *file, const char *bytes,
 			    size_t size)
 {
 	if (!file->origin || !file->origin->log)
 		return false;
-	file->timed |= is_timed_text(bytes, size);
+	file->timed |= is_timed_text(bytes, size) || starts_with_seconds(bytes, size);
 	return file->timed || !descriptors_serve(&sandbox->context->descriptors);
 }
 
