@@ -110,11 +110,16 @@ static void try_forwards(struct search *search, unsigned int frame)
 	}
 }
 
-/* A drop that is good as it is needs no report, which might only be a warning. */
+/*
+ * A drop that is good as it is needs no report, which might only be a warning. Nor does an error
+ * of the program's own, if each trial of it loads files.
+ */
 static bool may_follow_report(const struct candidate *plain)
 {
 	const struct fate *fate = &plain->fate;
 
+	if (plain->grade == GRADE_REPORTED && plain->outcome->loads)
+		return false;
 	if (fate->unused)
 		return plain->grade < GRADE_DROPPED;
 	return fate->gives_up || fate->announced || (fate->own && plain->plan.value);

@@ -188,12 +188,13 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 			"the callee's own failure value makes the program report our errno");
 	if (!is_silent(candidate, scene))
 		return grade_noisy(candidate, scene);
-	if (fate->own && fate->tested && complains(outcome, scene->idle)) {
+	/* Where each trial loads the code that reports errors, there is no time to look for better. */
+	if ((fate->own || (fate->gives_up && outcome->loads)) && fate->tested &&
+	    complains(outcome, scene->idle)) {
 		if (!rival)
 			return wanting(WANT_RIVAL);
 		if (rival->ending == ENDING_WAITS ? complains(outcome, rival) : fate->gives_up)
-			return reported(
-				"the callee's own failure value makes the program complain");
+			return reported("a failure value makes the program complain");
 	}
 	if (!fate->unused && !fate->gives_up && !at_root && !is_error_code(candidate))
 		return guessed("the value would be made up");

@@ -495,6 +495,7 @@ void evidence_finish(struct sandbox *sandbox)
 			     (bytes[size - 1] != '\n' || shows_on_terminal(sandbox));
 	sandbox->stale = (struct stale){ size };
 	memcpy(sandbox->stale.start, bytes, MIN(size, sizeof(sandbox->stale.start)));
+	outcome->loads = sandbox->loads;
 	outcome->rest = evidence_rest(sandbox);
 	outcome->sp = regs_sp(faulter_regs(sandbox));
 	if (took_another_stack(sandbox)) {

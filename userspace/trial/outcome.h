@@ -58,6 +58,7 @@ struct outcome {
 	bool unwinding; /* a count of the recursion's depth has begun to fall */
 	bool repeated; /* the fault came again, and was passed over */
 	bool forks; /* it ended where it would have started a process */
+	bool loads; /* it has opened a file to read it */
 	bool signals; /* it would have sent a signal */
 	bool same_fault; /* it ended where the task first faulted */
 
