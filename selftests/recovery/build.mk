@@ -8,7 +8,7 @@ TESTS += $(addprefix selftests/recovery/,suite.py servers.py runtimes.py guest)
 SUBJECTS := $(addprefix $(SUBJECT)/,server session session-no-cfi session-static tool own_type \
 	plugin.so editor completer errors leftovers statics manners talker reader own_string delegate \
 	library recursions totals loops interrupts numbers climbs keeper remnants muddles rounds streams \
-	doubter timers scanner scanner-reentrant)
+	doubter lister timers scanner scanner-reentrant)
 TEST_NEEDS += $(SUBJECTS)
 ARM64_INSIDE += selftests/recovery/suite.py selftests/recovery/servers.py
 ARM64_TESTS += selftests/recovery/guest

@@ -850,6 +850,10 @@ class Pipes(Protected):
         self.assertEqual(outcome[0], 0)
         self.assertRegex(outcome[1], "(?s)value 7.*value 14.*value 21")
 
+    def test_no_result_follows_a_report_where_both_go_to_standard_error(self):
+        errors = self.outcome(lines="1\n0\n2\n", program="lister")[2]
+        self.assertEqual(errors.count("value 7"), 1, errors)
+
     def test_no_rest_of_a_line_that_was_being_edited_runs(self):
         status, output, _ = self.outcome(lines="00043\n2\n", program="completer")
         self.assertEqual(status, -signal.SIGSEGV, output)

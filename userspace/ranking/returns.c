@@ -179,6 +179,8 @@ static struct judgement grade_command(const struct candidate *candidate, const s
 	const struct fate *fate = &candidate->fate;
 	bool at_root = candidate->plan.frame == scene->loop && fate->only_tested;
 
+	if (answers_on_errors(outcome, scene))
+		return guessed("the program goes on to print something");
 	if (candidate->way == WAY_REPORT)
 		return grade_report(candidate, scene);
 	/* The errno that we set is as much our message, in the program's own words. */

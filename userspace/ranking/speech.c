@@ -127,3 +127,14 @@ bool passes_for_result(const struct candidate *candidate, const struct scene *sc
 	return candidate->plan.forwards && !complains(outcome, scene->idle) &&
 	       !output_labels(&outcome->shown, scene->message);
 }
+
+/* What it prints there with the operation left out is no complaint. */
+bool answers_on_errors(const struct outcome *outcome, const struct scene *scene)
+{
+	const struct outcome *whole = scene->unharmed;
+	unsigned int usual = scene->idle ? output_lines(&scene->idle->errors) : 0;
+
+	return usual && outcome_waits(whole) && !does_more(whole, scene) &&
+	       output_lines(&whole->errors) > usual &&
+	       output_lines(&outcome->errors) >= output_lines(&whole->errors) + outcome->told;
+}

@@ -27,5 +27,7 @@ bool changes_prompt(const struct outcome *outcome, const struct scene *scene);
 bool does_more(const struct outcome *outcome, const struct scene *scene);
 /* A function that takes a text and returns may as well have made a string of it. */
 bool passes_for_result(const struct candidate *candidate, const struct scene *scene);
+/* Whether standard error has results too, and @outcome puts no fewer there than going on does. */
+bool answers_on_errors(const struct outcome *outcome, const struct scene *scene);
 
 #endif
