@@ -696,7 +696,7 @@ class Batches(Protected):
         self.assertIn("bad key 0", errors)
 
     def test_it_is_no_server_for_listening_on_its_way(self):
-        self.env["SOCKET"] = "sock"
+        self.env["LISTENS"] = "1"
         self.assertEqual(self.outcome("1", "0", "2", program="totals")[:2], (3, ""))
 
     def test_no_result_comes_out_on_its_way(self):

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* totals KEY...: a batch command that prints its result on any way out. It listens at $SOCKET. */
+/* totals KEY...: a batch command that prints its result on any way out. With $LISTENS, it listens. */
 #include "listener.h"
 
 static long total;
@@ -17,8 +17,8 @@ KEPT __attribute__((noreturn)) static void die(const char *why)
 
 int main(int argc, char **argv)
 {
-	if (getenv("SOCKET"))
-		listen_at(getenv("SOCKET"));
+	if (getenv("LISTENS"))
+		listen_at("sock");
 	atexit(print_total);
 	for (int i = 1; i < argc; i++) {
 		if (strlen(argv[i]) > 3)
