@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trial/evidence.h"
 
-#include <ctype.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,12 +10,12 @@
 
 #include "context/libc.h"
 #include "process/tracee.h"
+#include "trial/logs.h"
 
 enum {
 	MAX_BUFFERED = 64 << 10,
 	MAX_STREAMS = 32,
 	MAX_REQUEST_LINE = 8 << 10,
-	DIGITS_OF_SECONDS = 10,
 	MAX_RECORDS = 128,
 	MAX_ROOT_DISTANCE = 512,
 };
@@ -81,72 +79,6 @@ static void show(struct sandbox *sandbox, const char *bytes, size_t size, size_t
 	sandbox->stale.size -= stale;
 	sandbox->stale.begun |= stale;
 	note_text(sandbox, &sandbox->outcome->shown, bytes + stale, size - stale, total - stale);
-}
-
-/* A line of a log is text that tells the time. A journal's records are data. */
-static bool is_timed_text(const char *bytes, size_t size)
-{
-	static const char form[] = "00:00:00";
-	size_t matched = 0;
-	bool timed = false;
-
-	for (size_t i = 0; i < size; i++) {
-		char c = isdigit((unsigned char)bytes[i]) ? '0' : bytes[i];
-
-		if (!c || c == '\r')
-			return false;
-		if (c == form[matched])
-			matched++;
-		else if (c != '0' || matched != 2)
-			matched = c == '0';
-		timed |= matched == strlen(form);
-		matched %= strlen(form);
-	}
-	return timed;
-}
-
-/* Since 1970, as Squid's and Mosquitto's lines do. */
-static bool starts_with_seconds(const char *bytes, size_t size)
-{
-	size_t digits = 0;
-
-	while (digits < size && isdigit((unsigned char)bytes[digits]))
-		digits++;
-	return digits == DIGITS_OF_SECONDS;
-}
-
-/* A server's journal may well be called data.log. It may write a log's line in several parts. */
-static bool is_appended_log(struct sandbox *sandbox, struct file *file, const char *bytes,
-			    size_t size)
-{
-	if (!file->origin || !file->origin->log)
-		return false;
-	file->timed |= is_timed_text(bytes, size) || starts_with_seconds(bytes, size);
-	return file->timed || !descriptors_serve(&sandbox->context->descriptors);
-}
-
-/* It was emptied when it was opened, so it is no journal to be replayed. */
-static bool is_transcript(struct sandbox *sandbox, const struct file *file, const char *bytes,
-			  size_t size)
-{
-	if (!file->origin || !file->origin->transcript ||
-	    descriptors_serve(&sandbox->context->descriptors))
-		return false;
-	for (size_t i = 0; i < size; i++)
-		if (iscntrl((unsigned char)bytes[i]) && !isspace((unsigned char)bytes[i]))
-			return false;
-	return true;
-}
-
-static bool is_log(struct sandbox *sandbox, struct file *file, const char *bytes, size_t size)
-{
-	if (file->kind == DESCRIPTOR_SYSLOG || is_appended_log(sandbox, file, bytes, size) ||
-	    is_transcript(sandbox, file, bytes, size) ||
-	    file_same(file, files_standard(&sandbox->files, STDERR_FILENO)))
-		return true;
-	return (file->log_like || file->kind == DESCRIPTOR_PIPE) &&
-	       (file->flags & O_ACCMODE) == O_WRONLY && is_timed_text(bytes, size) &&
-	       bytes[size - 1] == '\n';
 }
 
 static struct peer *peer_of(struct outcome *outcome, const struct file *file)
@@ -233,7 +165,7 @@ void evidence_written(struct sandbox *sandbox, int fd, struct file *file, const 
 		return;
 	}
 	outcome->told |= has_message(sandbox, bytes, size);
-	if (file->kind == DESCRIPTOR_NULL || is_log(sandbox, file, bytes, size))
+	if (file->kind == DESCRIPTOR_NULL || logs_take(sandbox, file, bytes, size))
 		outcome->logged += total;
 	else if (file->kind == DESCRIPTOR_FILE)
 		store(outcome, file, total);
