@@ -74,7 +74,7 @@ struct hoard hoard_find(struct context *context)
 	if (hoard.high > MAX_HOARD)
 		return (struct hoard){ 0 };
 	hoard.low = find_lowest(context->incident, hoard.high) + MAX_FILES;
-	return hoard.low < MIN_HOARD && skip_streams(&context->program, &hoard) ?
-		       hoard :
-		       (struct hoard){ 0 };
+	if (hoard.low >= MIN_HOARD || !skip_streams(&context->program, &hoard))
+		return (struct hoard){ 0 };
+	return hoard;
 }

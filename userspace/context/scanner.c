@@ -7,8 +7,8 @@
 
 enum {
 	MAX_BUFFER = 16 << 10, /* YY_BUF_SIZE */
-	MAX_TOKEN =
-		256, /* the last is moved to the buffer's start, and the next read goes behind it */
+	/* The last is moved to the buffer's start, and the next read goes behind it. */
+	MAX_TOKEN = 256,
 	REACH = 16, /* bytes, from its cursor to its count of characters */
 };
 

@@ -128,13 +128,7 @@ static uint64_t jmp_buf_pc(const uint64_t *words, uint64_t guard)
 }
 
 /* bti c; mov x8, #number; svc #0; ret */
-#define STUB(name)                                                                          \
-	{                                                                                   \
-		"__kernel_" #name,                                                          \
-		{                                                                           \
-			0xd2800008d503245f | (uint64_t)SYS_##name << 37, 0xd65f03c0d4000001 \
-		}                                                                           \
-	}
+#define STUB(number) (0xd2800008d503245f | (uint64_t)(number) << 37), 0xd65f03c0d4000001
 
 const struct arch arch = {
 	.machine = EM_AARCH64,
@@ -174,7 +168,10 @@ const struct arch arch = {
 	.is_native = is_native,
 
 	.syscall_code = { "\x01\x00\x00\xd4", INSN_SIZE },
-	.clock_stubs = { STUB(clock_gettime), STUB(gettimeofday) },
+	.clock_stubs = {
+{ "__kernel_clock_gettime", { STUB(SYS_clock_gettime) } },
+{ "__kernel_gettimeofday", { STUB(SYS_gettimeofday) } },
+},
 	.syscall_register = X8,
 	.forgets_calls = true,
 	.hides_register = true, /* x7, which then tells an entry from an exit */

@@ -132,13 +132,7 @@ static uint64_t jmp_buf_pc(const uint64_t *words, uint64_t guard)
 }
 
 /* mov $number, %eax; syscall; ret */
-#define STUB(name)                                           \
-	{                                                    \
-		"__vdso_" #name,                             \
-		{                                            \
-			0xc3050f00000000b8 | SYS_##name << 8 \
-		}                                            \
-	}
+#define STUB(number) (0xc3050f00000000b8 | (number) << 8)
 
 const struct arch arch = {
 	.machine = EM_X86_64,
@@ -174,7 +168,11 @@ const struct arch arch = {
 	.is_native = is_native,
 
 	.syscall_code = CODE("\x0f\x05"),
-	.clock_stubs = { STUB(clock_gettime), STUB(gettimeofday), STUB(time) },
+	.clock_stubs = {
+{ "__vdso_clock_gettime", { STUB(SYS_clock_gettime) } },
+{ "__vdso_gettimeofday", { STUB(SYS_gettimeofday) } },
+{ "__vdso_time", { STUB(SYS_time) } },
+},
 	.map_low = MAP_32BIT,
 	.syscall_register = RAX,
 	.syscall_get = syscall_get,
