@@ -169,9 +169,9 @@ const struct arch arch = {
 
 	.syscall_code = { "\x01\x00\x00\xd4", INSN_SIZE },
 	.clock_stubs = {
-{ "__kernel_clock_gettime", { STUB(SYS_clock_gettime) } },
-{ "__kernel_gettimeofday", { STUB(SYS_gettimeofday) } },
-},
+		{ "__kernel_clock_gettime", { STUB(SYS_clock_gettime) } },
+		{ "__kernel_gettimeofday", { STUB(SYS_gettimeofday) } },
+	},
 	.syscall_register = X8,
 	.forgets_calls = true,
 	.hides_register = true, /* x7, which then tells an entry from an exit */

@@ -169,10 +169,10 @@ const struct arch arch = {
 
 	.syscall_code = CODE("\x0f\x05"),
 	.clock_stubs = {
-{ "__vdso_clock_gettime", { STUB(SYS_clock_gettime) } },
-{ "__vdso_gettimeofday", { STUB(SYS_gettimeofday) } },
-{ "__vdso_time", { STUB(SYS_time) } },
-},
+		{ "__vdso_clock_gettime", { STUB(SYS_clock_gettime) } },
+		{ "__vdso_gettimeofday", { STUB(SYS_gettimeofday) } },
+		{ "__vdso_time", { STUB(SYS_time) } },
+	},
 	.map_low = MAP_32BIT,
 	.syscall_register = RAX,
 	.syscall_get = syscall_get,
