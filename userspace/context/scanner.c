@@ -7,15 +7,14 @@
 
 enum {
 	MAX_BUFFER = 16 << 10, /* YY_BUF_SIZE */
-	/* The last is moved to the buffer's start, and the next read goes behind it. */
-	MAX_TOKEN = 256,
-	REACH = 16, /* bytes, from its cursor to its count of characters */
+	MALLOC_ALIGN = 16,
+	REACH = 256, /* bytes, from its cursor to its count of characters */
 };
 
 struct finder {
 	struct program *program;
 	uint64_t cursor; /* the NUL */
-	uint32_t size; /* of the text, from where the next read goes */
+	uint32_t size; /* of the text */
 	uint64_t held;
 	uint32_t letter;
 };
@@ -28,14 +27,14 @@ static bool holds_letter(struct finder *finder, uint64_t address)
 	return finder->held;
 }
 
-/* yy_n_chars lies between yy_c_buf_p and yy_hold_char, in globals and in a reentrant scanner. */
+/* In globals and in a reentrant scanner, yy_n_chars is near yy_c_buf_p and next to yy_hold_char. */
 static bool check_variables(struct finder *finder, uint64_t cursor)
 {
 	for (uint64_t at = cursor - REACH; at <= cursor + REACH; at += sizeof(int)) {
 		uint32_t count = program_word(finder->program, at);
 
-		if (count - finder->size + MAX_TOKEN <= 2 * MAX_TOKEN &&
-		    holds_letter(finder, at < cursor ? at - sizeof(int) : at + sizeof(int)))
+		if (count == finder->size && (holds_letter(finder, at - sizeof(int)) ||
+					      holds_letter(finder, at + sizeof(int))))
 			return true;
 	}
 	return false;
@@ -64,7 +63,8 @@ struct own_input scanner_narrow(struct context *context, struct own_input buffer
 	if (cursor == text || end == cursor + 1)
 		return buffer;
 	finder.cursor = buffer.address + (cursor - text);
-	finder.size = end - text;
+	/* The last token is moved to the buffer's start, and the next read goes behind it. */
+	finder.size = end - text + buffer.address % MALLOC_ALIGN;
 	program_scan_data(finder.program, find_variables, &finder);
 	if (!finder.held)
 		return buffer;
