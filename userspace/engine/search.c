@@ -188,8 +188,7 @@ void search_try(struct search *search, struct candidate *candidate, bool probe)
 
 	candidate->nearest =
 		!candidate->plan.raises && is_nearest(search->context, candidate->plan.frame);
-	if (search->hoard.high && !candidate->plan.raises &&
-	    candidate->plan.frame >= search->context->recursion)
+	if (search->hoard.high && plan_skips_turns(&candidate->plan, search->context->recursion))
 		candidate->plan.closes = &search->hoard;
 	search_run(search, candidate, probe);
 	releases = locks_to_release(search, candidate->outcome) & ~candidate->plan.releases;

@@ -228,13 +228,13 @@ const char *skipped_cleanup(const struct candidate *candidate, const struct scen
 		return "it leaves the program unready for its next command";
 	if (output_garbles_prompt(outcome))
 		return "its prompt shows memory that was never filled in";
-	if (scene->hoards && !candidate->plan.raises && candidate->plan.frame >= scene->recursion &&
+	if (scene->hoards && plan_skips_turns(&candidate->plan, scene->recursion) &&
 	    !candidate->plan.closes)
 		return "it leaves a descriptor open for each turn of the recursion";
 	if (scene->depths && (outcome->held & scene->depths) == scene->depths)
 		return "the program would still count itself inside the recursion";
 	/* Its prompt may reset the count, and leave the scope that each turn has opened. */
-	if (scene->depths && !candidate->plan.raises && candidate->plan.frame >= scene->recursion)
+	if (scene->depths && plan_skips_turns(&candidate->plan, scene->recursion))
 		return "the program keeps state for each turn of the recursion, which nothing would undo";
 	if (dangling_anchors(candidate, scene))
 		return LEAVES_POINTER;

@@ -82,7 +82,9 @@ static void note_trial(struct audience *audience, const struct outcome *outcome,
 		       const struct outcome *idle)
 {
 	audience->others |= outcome->crowded;
-	for (unsigned int i = 0; i < outcome->peer_count && !only_relays(outcome); i++)
+	if (only_relays(outcome))
+		return;
+	for (unsigned int i = 0; i < outcome->peer_count; i++)
 		if (differs_at(outcome, idle, outcome->peers[i].fd))
 			note_peer(audience, &outcome->peers[i]);
 }

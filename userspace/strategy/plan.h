@@ -69,6 +69,12 @@ struct plan {
 	bool skips_line; /* the rest of the line that stdin is in, but for its end */
 };
 
+/* Whether it is a return that discards every turn of the recursion which begins at @outermost. */
+static inline bool plan_skips_turns(const struct plan *plan, unsigned int outermost)
+{
+	return !plan->raises && plan->frame >= outermost;
+}
+
 /*
  * Returns false if the task lacks something that the patch would need. Sets *@frames to the number
  * of signal frames that its steps are chained by.

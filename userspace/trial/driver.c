@@ -69,9 +69,10 @@ void driver_deinit(struct driver *driver)
 
 static uint64_t budget_ns(const struct driver *driver)
 {
-	return driver->glance_ns ?:
-				   MAX(driver->trials->budget_ns,
-			       driver->sandbox.loads ? driver->trials->loading_ns : 0);
+	if (driver->glance_ns)
+		return driver->glance_ns;
+	return MAX(driver->trials->budget_ns,
+		   driver->sandbox.loads ? driver->trials->loading_ns : 0);
 }
 
 void driver_glance(struct driver *driver)

@@ -56,9 +56,9 @@ static struct file *from_origin(struct files *files, struct descriptor *origin)
 /* CLOSED, a file that the trial has put there, or 0 for whatever the task has. */
 static uint64_t entry_of(struct files *files, int fd)
 {
-	return table_get(&files->by_number, fd)				 ?:
-		       fd >= files->closed_from && fd < files->closed_to ? CLOSED :
-									   0;
+	uint64_t entry = table_get(&files->by_number, fd);
+
+	return !entry && fd >= files->closed_from && fd < files->closed_to ? CLOSED : entry;
 }
 
 struct file *files_get(struct files *files, int fd)

@@ -42,7 +42,8 @@ static void blank_own_buffer(struct driver *driver)
 		return;
 	for (; length < size && is_text(text + length, size - length); length++)
 		if (text[length] && text[length] != '\n' &&
-		    (!trials->blanks_initials || !length || strchr("\n", text[length - 1])))
+		    (!trials->blanks_initials || !length || !text[length - 1] ||
+		     text[length - 1] == '\n'))
 			text[length] = ' ';
 	instance_write(instance, trials->hidden.address, text, length);
 }

@@ -21,8 +21,8 @@ struct peer {
 	bool accepted;
 	bool passed; /* one end of a pair, as a client passes to a local server */
 	bool closed;
-	unsigned int talks,
-		fetches; /* connections used, and those that begin with a safe request */
+	unsigned int talks; /* connections used */
+	unsigned int fetches; /* those that begin with a safe request */
 	uint64_t size, digest;
 };
 
